@@ -11,6 +11,9 @@ from harrier.app.footage.tables import Footage
 from harrier.app.incidents.tables import Incident
 from harrier.app.sightings.service import request_grouping
 from harrier.app.streams.tables import Stream
+from harrier.app.work import leases
+
+ASSESS_PHOTOS = "flights.assess_photos"
 
 
 def moved(db: Session, incident: Incident, sources: Iterable[Footage | Stream]) -> None:
@@ -20,6 +23,8 @@ def moved(db: Session, incident: Incident, sources: Iterable[Footage | Stream]) 
         return
     request = request_grouping(db, incident, anew=True)
     redraw(db, incident, [source.id for source in analysed])
+    if any(isinstance(source, Footage) and source.kind == "photo" for source in analysed):
+        leases.request(db, ASSESS_PHOTOS, incident.id, incident.id)
     for footage in (source for source in analysed if isinstance(source, Footage)):
         footage.unplaceable = False
         if footage.kind == "video":

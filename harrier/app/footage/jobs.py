@@ -116,13 +116,12 @@ def _scan_photo(run: Run, incident: Incident, footage: Footage, media: Media) ->
         geometry = geometry_of(db, footage, telemetry.packed)
     path = service.file_of(run.settings, footage)
     seen = Seen.of(*analyse_photo(path, run.decoders, run.detector(incident.model), geometry.search(incident)))
-    notes = notices([(seen.facts, geometry.placing().view(seen.facts))])
     with run.finishing() as (db, incident):
         footage = _described(db, footage, media)
         save_track(db, incident, footage, telemetry)
         moved(db, incident, join_flight(db, incident, footage))
         _store(db, incident, footage, [seen])
-        footage.scan_notes = notes
+        footage.scan_notes = notices([(seen.facts, geometry_of(db, footage).placing().view(seen.facts))])
 
 
 def _prepare_video(run: Run, footage: Footage, media: Media) -> None:
