@@ -40,3 +40,16 @@ def test_time_rises_and_never_runs_ahead(steps):
     times, _ = stamped(arrivals)
     assert all(earlier < later for earlier, later in pairwise(times))
     assert all(time_s <= now_s + 0.001 for time_s, (_, now_s) in zip(times, arrivals, strict=True))
+
+
+@given(st.floats(2, 50_000), st.sampled_from([-1, 1]))
+def test_a_jump_that_reaches_pts_before_dts_puts_no_frame_in_the_future(jump_s, sign):
+    clock, shown = Clock(0), [n + step for n in range(0, 60, 3) for step in (3, 1, 2)]
+    for n, number in enumerate(shown):
+        clock.now_s = lambda: n / 10  # noqa: B023
+        packet = av.Packet(b"x")
+        packet.time_base = Fraction(1, 90_000)
+        packet.pts = round((60_000 + number / 10 + sign * jump_s * (n >= 30)) * 90_000)
+        packet.dts = round((60_000 + n / 10 + sign * jump_s * (n >= 32)) * 90_000)
+        clock.restamp(packet, caught_up=True)
+        assert packet.pts / 90_000 == approx(number / 10, abs=0.7)

@@ -1,12 +1,13 @@
 """The steps that tests of streams take."""
 
 import json
+import subprocess
 import threading
 from contextlib import contextmanager, suppress
 
 from websockets.sync.client import connect
 
-from tests.support.processes import wait_for
+from tests.support.processes import program, wait_for
 
 
 def add_stream(api, incident, url=None, **fields):
@@ -23,6 +24,12 @@ def analysing(api, stream, frames=2):
     """Waits until more frames have been analysed."""
     before = api.ok("GET", f"/api/streams/{stream}")["frames_analysed"]
     return once(api, stream, lambda now: now["state"] == "live" and now["frames_analysed"] >= before + frames)
+
+
+def as_h265(clip):
+    encode = ["-c:v", "libx265", "-preset", "ultrafast", "-crf", "18", "-x265-params", "keyint=10:log-level=none"]
+    subprocess.run([program("ffmpeg"), "-loglevel", "error", "-y", "-i", clip, *encode, f"{clip}.265.mp4"], check=True)
+    return f"{clip}.265.mp4"
 
 
 def viewing(api, stream):

@@ -1,3 +1,4 @@
+import io
 import json
 import socket
 import subprocess
@@ -8,18 +9,23 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import av
+import cv2
+import numpy as np
 import psutil
 import pytest
 from pytest import approx
 
 from harrier.app.drill.records import misb_packet
 from harrier.app.geo.pose import Pose
+from harrier.app.telemetry.klv import KlvDecoder
 from tests.support.console import Console
 from tests.support.mediamtx import pushing
 from tests.support.processes import accepts_connections, free_port, program, running, wait_for
-from tests.support.scenes import ground
+from tests.support.scenes import MarkDetector, ground, pan
 from tests.support.site import Site
-from tests.support.streams import add_stream, analysing, once
+from tests.support.streams import add_stream, analysing, as_h265, once
+
+FLV_HEADER = b"FLV\x01\x01\0\0\0\x09\0\0\0\0"
 
 
 def free_ports():
@@ -121,11 +127,75 @@ def fly(pipe, size_wh, first_s, lat):
             time.sleep(0.1)
 
 
+def forwarding(url):
+    """Sends what is written to its input untouched, which FFmpeg's muxers would not."""
+    untouched = ["-f", "data", "-raw_packet_size", "1316", "-i", "-", "-map", "0", "-c", "copy", "-f", "data"]
+    command = [program("ffmpeg"), "-loglevel", "fatal", "-probesize", "32", *untouched, url]
+    return running(command, stdin=subprocess.PIPE, bufsize=0)
+
+
+def assert_recorded(site, incident, sighting):
+    """The recording shows it where, and when, the live pass saw it."""
+    for saved in site.settings.incident_folder(incident).rglob("*.jpg"):
+        saved.unlink()
+    for view in sighting["detections"]:
+        picture = cv2.imdecode(np.frombuffer(site.api.get(view["frame_url"]).content, np.uint8), cv2.IMREAD_COLOR)
+        assert MarkDetector().detect(picture).detections.xywh[0] == approx(view["box"], abs=2)
+
+
+def flv_tags(size_wh, first_s):
+    """Five seconds of a pan over a mark, with B-frames, and the time at which each tag is due."""
+    (width, height), encoded = size_wh, io.BytesIO()
+    pixels = ground(width + 200, height, [(250, height // 2, 0.9)], seed=width)
+    with av.open(encoded, "w", "flv") as output:
+        video = output.add_stream("libx264", 10, {"preset": "veryfast", "g": "10", "x264-params": "b-adapt=0"})
+        video.width, video.height = size_wh
+        for number in range(50):
+            frame = av.VideoFrame.from_ndarray(pixels[:, 4 * number : 4 * number + width].copy(), "bgr24")
+            frame.pts = number + 10
+            output.mux(video.encode(frame))
+        output.mux(video.encode())
+    rest = encoded.getvalue()[len(FLV_HEADER) :]
+    while rest:
+        size, due_ms = int.from_bytes(rest[1:4], "big") + 15, max(0, int.from_bytes(rest[4:7], "big") - 800)
+        yield due_ms / 1000, rest[:4] + (due_ms + first_s * 1000).to_bytes(3, "big") + rest[7:size]
+        rest = rest[size:]
+
+
+def test_rtmp_survives_a_clock_that_jumps_back_and_a_change_of_resolution(site, api, incident):
+    stream = add_stream(api, incident)
+    parts = [list(flv_tags((320, 240), 1000)), list(flv_tags((480, 272), 5))]
+    with forwarding(waiting(api, stream)["rtmp"]) as sender:
+        sender.stdin.write(FLV_HEADER)
+        for tags in parts:
+            start = time.monotonic()
+            for due_s, tag in tags:
+                time.sleep(max(0, start + due_s - time.monotonic()))
+                sender.stdin.write(tag)
+        assert "stalled" not in [event["data"].get("state") for event in api.history(incident)]
+    assert [piece["state"] for piece in api.finished(incident).values()] == ["done"]
+    sightings = api.items(incident, "sightings")
+    assert sorted(sighting["detections"][0]["frame_width"] for sighting in sightings) == [320, 480]
+    for sighting in sightings:
+        assert_recorded(site, incident, sighting)
+
+
+@pytest.mark.parametrize("protocol", ["srt", "rtsp"])
+def test_pushed_h265_is_searched_and_recorded_as_it_came(site, api, incident, tmp_path, protocol):
+    clip = as_h265(pan(tmp_path / "pan.mp4", ground(520, 240, [(260, 120, 0.9)]), seconds=5))
+    stream = add_stream(api, incident)
+    with pushing(clip, waiting(api, stream)[protocol]) as sender:
+        sender.wait(30)
+    [piece] = api.finished(incident).values()
+    with av.open(io.BytesIO(api.get(f"/api/footage/{piece['id']}/file").content)) as recording:
+        assert (piece["state"], recording.streams.video[0].codec_context.name) == ("done", "hevc")
+    [sighting] = api.items(incident, "sightings")
+    assert_recorded(site, incident, sighting)
+
+
 def test_klv_survives_srt_a_clock_that_jumps_back_and_a_change_of_resolution(api, incident):
     stream = add_stream(api, incident)
-    untouched = ["-f", "data", "-raw_packet_size", "1316", "-i", "-", "-map", "0", "-c", "copy", "-f", "data"]
-    command = [program("ffmpeg"), "-loglevel", "fatal", "-probesize", "32", *untouched, waiting(api, stream)["srt"]]
-    with running(command, stdin=subprocess.PIPE, bufsize=0) as sender:
+    with forwarding(waiting(api, stream)["srt"]) as sender:
         fly(sender.stdin, (320, 240), 1000, lat=46.5)
         fly(sender.stdin, (480, 272), 5, lat=46.6)
         assert "stalled" not in [event["data"].get("state") for event in api.history(incident)]
@@ -136,6 +206,9 @@ def test_klv_survives_srt_a_clock_that_jumps_back_and_a_change_of_resolution(api
     [piece] = api.finished(incident).values()
     assert piece["state"] == "done"
     assert piece["duration_s"] > 7
+    with av.open(io.BytesIO(api.get(f"/api/footage/{piece['id']}/file").content)) as recording:
+        klv = b"".join(map(bytes, recording.demux(data=0)))
+    assert {round(pose.lat, 1) for pose in KlvDecoder().feed(klv)} == {46.5, 46.6}
 
 
 def test_without_mediamtx_the_page_is_told_how_to_get_it(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ import time
 import av
 
 JUMP_S = 1.0
+REORDER_S = 1.5  # the longest that a frame waits between decoding and showing
 LATE_S = 0.35
 SLOWER_S = 1.0  # packets that stay late for this long have a slower link, not a backlog
 
@@ -31,6 +32,9 @@ class Clock:
         """
         tick_s, now_s = _tick_s(packet), self.now_s()
         stamps = [stamp * tick_s for stamp in (packet.dts, packet.pts) if stamp is not None] or [self._last_source_s]
+        # With B-frames FFmpeg guesses dts from earlier packets, so it follows a jump a few packets late.
+        if abs(stamps[-1] - stamps[0]) > REORDER_S:
+            stamps[0] = stamps[-1] if abs(stamps[-1] - self._last_source_s) > REORDER_S else self._last_source_s
         jumped = abs(stamps[0] - self._last_source_s) > JUMP_S
         self._last_source_s = stamps[0]
         offset_s = now_s - stamps[0]
