@@ -1,5 +1,6 @@
 """Analyses and records a stream for as long as its job is open."""
 
+import logging
 import queue
 import time
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from sqlalchemy import func, select
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from harrier.app.coverage.service import request_coverage
@@ -42,7 +44,10 @@ MAX_UNSAVED_FRAMES = 20
 UNANALYSED_S = 15
 FOOTPRINT_S = 3.0
 CLOCK_STEP_S = 0.25
+DATABASE_RETRY_S = 1.0
 NOT_SENDING = "The pilot is not sending."
+
+log = logging.getLogger(__name__)
 
 
 def watch(run: Run) -> None:
@@ -97,9 +102,15 @@ class Watcher:
         seen: list[Seen] = []
         while True:
             self._run.check()
-            with self._run.saving() as (db, incident):
-                stream = db.get_one(Stream, self._run.job.subject_id)
-                self._save(db, incident, stream, seen)
+            try:
+                with self._run.saving() as (db, incident):
+                    stream = db.get_one(Stream, self._run.job.subject_id)
+                    self._save(db, incident, stream, seen)
+            except OperationalError as error:  # the recording must go on, to be searched once the database is back
+                log.warning("The database is not answering: %s", error.orig)
+                time.sleep(DATABASE_RETRY_S)
+                seen = [*seen, *self._collect()][-MAX_UNSAVED_FRAMES:]
+                continue
             if stream.state == "stopped" or _source_of(self._run.settings, stream) != self._source:
                 return
             self._receiver.tune(stream, self._feed)

@@ -1,10 +1,13 @@
 import io
+import sqlite3
 import threading
+import time
 
 import av
 import cv2
 import numpy as np
 import pytest
+from sqlalchemy import event
 
 from tests.support.processes import wait_for
 from tests.support.scenes import MarkDetector, ground, pan
@@ -72,6 +75,26 @@ def test_stopping_files_the_last_piece(api, incident, mediamtx, hover):
     assert (piece["state"], piece["width"]) == ("done", 320)
     assert piece["frames_analysed"] >= 3
     assert len(api.items(incident, "sightings")) == 1
+
+
+def test_recording_goes_on_while_the_database_fails(mediamtx, hover, tmp_path):
+    def fail(*_):
+        raise sqlite3.OperationalError("database is locked")
+
+    with Site(tmp_path) as site, site.working(), mediamtx.publishing(hover, "locked", loop=True):
+        api, incident = site.api, site.api.new_incident()
+        stream = add_stream(api, incident, mediamtx.url("locked"))
+        analysing(api, stream)
+        [piece] = tmp_path.rglob("*.ts")
+        event.listen(site.database.engine, "do_execute", fail)
+        time.sleep(2)
+        size = piece.stat().st_size
+        try:
+            wait_for(lambda: piece.stat().st_size > size, "more of the recording", 5)
+        finally:
+            event.remove(site.database.engine, "do_execute", fail)
+        analysing(api, stream)
+        assert list(tmp_path.rglob("*.ts")) == [piece]
 
 
 def test_a_full_disk_pauses_recording_but_not_alerts_or_marks(mediamtx, hover, tmp_path):
