@@ -23,6 +23,7 @@ from harrier.app.pipeline.decode.media import Chunk, DamagedVideo, Media
 from harrier.app.pipeline.notices import notices
 from harrier.app.rescans.service import request_rescans
 from harrier.app.sightings.service import request_grouping
+from harrier.app.streams.service import offer_log
 from harrier.app.telemetry import Track, file_role
 from harrier.app.terrain import service as terrain
 from harrier.app.terrain.adding import add_terrain
@@ -108,6 +109,7 @@ def read_telemetry(run: Run) -> None:
         footage.duration_s, footage.captured_at = telemetry.duration_s, telemetry.started_at
         service.refresh_state(db, incident, footage)
         pairing.update_pairs(db, incident)
+        offer_log(db, footage)
 
 
 def _scan_photo(run: Run, incident: Incident, footage: Footage, media: Media) -> None:
@@ -133,6 +135,8 @@ def _prepare_video(run: Run, footage: Footage, media: Media) -> None:
         if footage.codec is None:  # the first inspection
             for chunk in media.chunks(CHUNK_S):
                 enqueue(db, service.SCAN, incident.id, footage.id, Priority.SCAN, **asdict(chunk))
+            if telemetry.lines and "sidecar" not in (file_role(each.name) for each in sidecars):
+                offer_log(db, footage)
         footage = _described(db, footage, media)
         footage.sidecar_ids = [sidecar.id for sidecar in sidecars]
         if save_track(db, incident, footage, telemetry):

@@ -10,6 +10,7 @@ from harrier.app.incidents.tables import Incident, LogEntry
 from harrier.app.rescans.service import request_rescans, restart_colours
 from harrier.app.sightings.service import apply_sensitivity, keep_pictures
 from harrier.app.store.paging import Page, Paging, page_of
+from harrier.app.streams.service import stop_all_on_closing
 from harrier.app.web.dependencies import Config, Store
 from harrier.model.runtime.catalogue import list_models
 
@@ -43,7 +44,7 @@ def get_incident(incident: KnownIncident) -> IncidentOut:
 def change_incident(
     actor: Coordinator, known: KnownIncident, body: IncidentChange, store: Store, settings: Config
 ) -> IncidentOut:
-    """Sends incident.updated. When `min_score` changed, list the sightings again."""
+    """Sends incident.updated. When `min_score` changed, list the sightings again. Closing stops its streams."""
     check_model(settings, body.model)
     sent = body.model_dump(exclude_unset=True)
     with store.write() as db:
@@ -63,6 +64,8 @@ def change_incident(
             restart_colours(db, incident)
         if changes.get("status") == "active":
             request_rescans(db, incident)
+        if changes.get("status") == "closed":
+            stop_all_on_closing(db, incident, actor)
         if "time_zone" in changes:  # days begin at another hour
             rebuild(db, incident)
         if "min_score" in changes:

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 from harrier.app.store.columns import now
 from harrier.app.streams import service
+from harrier.app.streams.claiming import claim_log
 from harrier.app.streams.filing import file_pieces
 from harrier.app.streams.revisiting import revisit
 from harrier.app.streams.tables import Stream
@@ -28,4 +29,5 @@ JOBS = {
     service.FILE: JobKind("files", file_pieces),
     service.REVISIT: JobKind("files", revisit),
     service.PLACE: JobKind("alerts", place),
+    service.CLAIM_LOG: JobKind("files", claim_log),
 }

@@ -8,25 +8,45 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from harrier.app.footage.service import file_of
 from harrier.app.footage.tables import Footage
 from harrier.app.frames.tables import Frame
 from harrier.app.incidents.tables import Incident
+from harrier.app.pipeline.decode.decoders import Decoders
 from harrier.app.refusals import Invalid
+from harrier.app.settings import Settings
+from harrier.app.store.database import Database
 from harrier.app.streams.poses import store_poses, thinned
 from harrier.app.streams.schemas import LogOut
 from harrier.app.streams.tables import Stream, StreamPose
 from harrier.app.telemetry import Track
 from harrier.app.telemetry.interpolate import SEARCH_SPEED_M_S
 from harrier.app.telemetry.values import ORDINARY_FIX_ERROR_M
+from harrier.app.tracks import reading
+from harrier.app.tracks.packing import unpack
+from harrier.app.tracks.tables import FlownTrack
 
 CLOCK_DOUBT_S = 2.0  # between the aircraft's clock and the console's, with the link's own delay
+
+
+def track_of(store: Database, settings: Settings, decoders: Decoders, footage: Footage) -> Track:
+    if footage.kind == "telemetry":
+        return unpack(decoders.call(reading.of_sidecar, file_of(settings, footage)).packed)
+    with store.read() as db:
+        packed = db.scalar(select(FlownTrack.poses).filter_by(footage_id=footage.id))
+    if footage.kind != "video" or packed is None:
+        raise Invalid(f"{footage.name} is not subtitles, a flight log, or a video whose telemetry has been read.")
+    return unpack(packed)
+
+
+def start_of(incident: Incident, track: Track) -> datetime | None:
+    return track.start_utc or (track.clock and track.clock.replace(tzinfo=ZoneInfo(incident.time_zone)))
 
 
 def attach_log(db: Session, incident: Incident, stream: Stream, footage: Footage, track: Track, shift_s: float) -> None:
     if not track.has("lat"):
         raise Invalid(f"{footage.name} holds no GPS position.")
-    zone = ZoneInfo(incident.time_zone)
-    started = track.start_utc or (track.clock and track.clock.replace(tzinfo=zone))
+    zone, started = ZoneInfo(incident.time_zone), start_of(incident, track)
     if started is None:
         raise Invalid(f"{footage.name} has no time of day, so it cannot be matched to the stream.")
     zero_s = (started - stream.created_at).total_seconds() + shift_s

@@ -4,7 +4,6 @@ from fastapi import APIRouter, Body, Request
 from sqlalchemy import select
 
 from harrier.app.accounts.access import Coordinator, Reviewer
-from harrier.app.footage.service import file_of
 from harrier.app.footage.tables import Footage
 from harrier.app.frames.tables import Frame
 from harrier.app.geo.pose import Pose
@@ -13,14 +12,11 @@ from harrier.app.refusals import Invalid, NotFound
 from harrier.app.store.columns import now
 from harrier.app.store.database import find
 from harrier.app.streams import service
-from harrier.app.streams.logs import attach_log, detach_log
+from harrier.app.streams.logs import attach_log, detach_log, track_of
 from harrier.app.streams.poses import STALE_S, flown_lines, store_poses
 from harrier.app.streams.schemas import NewLog, NewPose, StreamOut, TrackLines
 from harrier.app.streams.service import KnownStream
 from harrier.app.streams.tables import Stream
-from harrier.app.tracks import reading
-from harrier.app.tracks.packing import unpack
-from harrier.app.tracks.tables import FlownTrack
 from harrier.app.web.dependencies import Config, Store
 
 router = APIRouter(prefix="/streams/{stream_id}")
@@ -62,14 +58,9 @@ def add_log(
     """Places the stream from uploaded subtitles, a flight log, or the telemetry of a video from the card."""
     with store.read() as db:
         footage = find(db, Footage, body.footage_id)
-        packed = db.scalar(select(FlownTrack.poses).filter_by(footage_id=footage.id))
     if footage.incident_id != known.incident_id:
         raise NotFound("There is no such footage in this incident.")
-    if footage.kind == "telemetry":
-        packed = request.app.state.decoders.call(reading.of_sidecar, file_of(settings, footage)).packed
-    elif footage.kind != "video" or packed is None:
-        raise Invalid(f"{footage.name} is not subtitles, a flight log, or a video whose telemetry has been read.")
-    track = unpack(packed)
+    track = track_of(store, settings, request.app.state.decoders, footage)
     with store.write() as db:
         incident, stream = lock_with_incident(db, Stream, known.id)
         attach_log(db, incident, stream, footage, track, body.shift_s)

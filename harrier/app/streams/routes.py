@@ -90,9 +90,7 @@ def remove_stream(actor: Coordinator, stream_id: str, store: Store, settings: Co
 def stop_stream(actor: Coordinator, stream_id: str, store: Store) -> StreamOut:
     with store.write() as db:
         incident, stream = lock_with_incident(db, Stream, stream_id)
-        if stream.state != "stopped":
-            service.stop(db, incident, stream, f"Stopped by {actor.name}.")
-            record(db, incident, actor, "stream.stopped", f"Stopped the stream {stream.name}", stream_id=stream.id)
+        service.stop_by(db, incident, stream, actor, f"Stopped by {actor.name}.")
     return StreamOut.model_validate(stream)
 
 

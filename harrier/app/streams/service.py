@@ -6,9 +6,12 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from harrier.app.accounts.access import Viewer
+from harrier.app.accounts.schemas import Actor
 from harrier.app.events.service import emit
 from harrier.app.flights.moves import moved
+from harrier.app.footage.tables import Footage
 from harrier.app.frames.tables import Frame
+from harrier.app.incidents.service import record
 from harrier.app.incidents.tables import Incident
 from harrier.app.pipeline.decode.address import check_stream_url, public_url, tidy_url
 from harrier.app.refusals import Invalid
@@ -20,6 +23,7 @@ from harrier.app.work import leases
 
 WATCH, FILE, REVISIT, PLACE = "stream.watch", "stream.file", "stream.revisit", "stream.place"
 OWN_JOBS = WATCH, FILE, REVISIT, PLACE
+CLAIM_LOG = "stream.claim_log"  # its subject is the log
 KEY_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # a pilot may have to type them: no capitals, and none alike
 KEY_LENGTH = 12
 _GEOMETRY = ("telemetry_delay_s", "camera_follows_nose", "corrections")
@@ -57,6 +61,25 @@ def start(db: Session, incident: Incident, stream: Stream) -> None:
 def stop(db: Session, incident: Incident, stream: Stream, reason: str) -> None:
     leases.cancel(db, stream.id, [WATCH], reason)
     set_state(db, incident, stream, "stopped", reason)
+
+
+def stop_by(db: Session, incident: Incident, stream: Stream, actor: Actor, reason: str) -> None:
+    if stream.state != "stopped":
+        stop(db, incident, stream, reason)
+        record(db, incident, actor, "stream.stopped", f"Stopped the stream {stream.name}", stream_id=stream.id)
+
+
+def stop_all_on_closing(db: Session, incident: Incident, actor: Actor) -> None:
+    """Left running, they would put the aircraft's next search, and its alerts, where nobody is looking."""
+    for stream in db.scalars(select(Stream).filter_by(incident_id=incident.id).order_by(Stream.id)).all():
+        stop_by(db, incident, stream, actor, f"{actor.name} closed the incident.")
+
+
+def offer_log(db: Session, footage: Footage) -> None:
+    """Call this once, when a file's telemetry has been read."""
+    with_video = select(Stream.id).where(Stream.incident_id == footage.incident_id, Stream.frames_analysed > 0)
+    if db.scalar(with_video.limit(1)):
+        leases.request(db, CLAIM_LOG, footage.incident_id, footage.id)
 
 
 def give_new_key(stream: Stream) -> None:

@@ -84,6 +84,7 @@ export default function (context) {
       el("p.muted.small.truncate", stream.url ?? "Sent by the pilot"),
       el("p.muted.small.figures", figures(stream)),
       position && el(".row", badge(...position)),
+      stream.logs.length > 0 && el("p.muted.small", `Located from ${stream.logs.map(({ name }) => name).join(", ")}`),
       stream.reason && el(`p.notice.small.${TONES[stream.state]}`, stream.reason),
       faults.map((fault) => fault && el("p.notice.small.danger", fault)),
       actions(stream),

@@ -9,7 +9,7 @@ from tests.support.api import next_event
 from tests.support.mediamtx import PASSWORD, pushing, running_mediamtx
 from tests.support.processes import free_port, program, wait_for
 from tests.support.site import Site
-from tests.support.streams import add_stream, analysing, once
+from tests.support.streams import add_stream, analysing, as_h265, once
 
 LOCAL = [
     "file:///clip.mp4",
@@ -64,10 +64,21 @@ def test_a_stream_alerts_stalls_and_comes_back(api, incident, mediamtx, hover):
         analysing(api, stream)
 
 
+def test_closing_an_incident_stops_its_streams_and_keeps_their_recordings(api, incident, mediamtx, hover):
+    stream, path = add_stream(api, incident, mediamtx.url(incident)), f"/api/incidents/{incident}"
+    with mediamtx.publishing(hover, incident, loop=True):
+        api.ok("PATCH", path, json={"status": "suspended"})
+        analysing(api, stream, frames=4)
+        api.ok("PATCH", path, json={"status": "closed"})
+        assert [piece["state"] for piece in api.finished(incident).values()] == ["done"]
+        api.ok("PATCH", path, json={"status": "active"})
+    shown = api.ok("GET", f"/api/streams/{stream}")
+    assert (shown["state"], shown["reason"]) == ("stopped", "A coordinator closed the incident.")
+    assert "Stopped the stream Hawk" in [entry["text"] for entry in api.items(incident, "log")]
+
+
 def test_h265_over_udp_and_rtsps(api, incident, hover, tmp_path):
-    clip, key, certificate = tmp_path / "h265.mp4", tmp_path / "key.pem", tmp_path / "certificate.pem"
-    encode = ["-c:v", "libx265", "-preset", "ultrafast", "-x265-params", "keyint=10:log-level=none"]
-    subprocess.run([program("ffmpeg"), "-loglevel", "error", "-i", hover, *encode, clip], check=True)
+    clip, key, certificate = as_h265(hover), tmp_path / "key.pem", tmp_path / "certificate.pem"
     signing = [
         "req",
         "-x509",
