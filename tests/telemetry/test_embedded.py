@@ -131,11 +131,19 @@ def test_djmd_gives_the_subtitles_their_angles(with_djmd, write, srt):
     assert (pose.hfov, pose.utc.isoformat()) == (approx(71.6, abs=0.1), "2026-05-21T14:00:10+00:00")
 
 
-def test_djmd_of_the_mini_5_pro_is_in_degrees_and_has_no_angles():
-    reader = DjmdReader("Mini5Pro")
+@pytest.mark.parametrize(("schema", "pitch"), [("Mini5Pro", None), ("Mavic4", -60)])
+def test_djmd_in_degrees(schema, pitch):
+    reader = DjmdReader(schema)
     reader.add(djmd(units=float), 0)
     (pose,) = reader.track().poses
-    assert (pose.lat, pose.lon, pose.pitch) == (47.5, -8.1, None)
+    assert (pose.lat, pose.lon, pose.pitch) == (47.5, -8.1, pitch)
+
+
+def test_the_mini_5_pros_gimbal_is_a_quaternion():
+    reader = DjmdReader("Mini5Pro")
+    reader.add(protobuf({3: {4: {4: {1: (0.612372,), 2: (0.353553,), 3: (-0.353553,), 4: (0.612372,)}}}}), 0)
+    (pose,) = reader.track().poses
+    assert (pose.yaw, pose.pitch, pose.roll) == approx((90, -60, 0), abs=0.01)
 
 
 def test_an_unknown_djmd_layout_is_not_guessed(with_djmd):

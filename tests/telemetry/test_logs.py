@@ -49,12 +49,30 @@ def test_a_doubtful_clock_is_dropped_and_the_flight_kept(read, text, note):
     assert note in track.notes[0]
 
 
-@pytest.mark.parametrize(("raw_yaw", "yaw"), [(-850, 275), (20, 272)])
+@pytest.mark.parametrize(("raw_yaw", "yaw"), [(-850, 275), (20, 272), (-880, 272)])
 def test_litchi(read, raw_yaw, yaw):
     text = "latitude,longitude,altitude(m),time(millisecond),yaw(deg),isTakingVideo,"
     text += "gimbalPitchRaw,gimbalYawRaw,home_latitude\n"
     (pose,) = read("a.csv", text + f"47.512345,8.123456,60.5,0,-90,1,-455,{raw_yaw},47.1\n").poses
     assert (pose.lat, pose.height_m, pose.altitude_m, pose.pitch, pose.yaw) == (47.512345, 60.5, None, -45.5, yaw)
+
+
+def test_litchis_yaw_counts_from_the_nose_also_on_a_flight_near_north(read):
+    rows = "".join(f"47.512345,8.123456,{n},{nose},-450,3\n" for n, nose in enumerate((25, 25, 25, 180)))
+    track = read("a.csv", "lat,lon,time_s,yaw(deg),gimbalPitchRaw,gimbalYawRaw\n" + rows)
+    assert [pose.yaw for pose in track.poses] == [25.3, 25.3, 25.3, 180.3]
+
+
+@pytest.mark.parametrize(("pitch", "angles"), [(0, (None, None)), (-45, (100, -45))])
+def test_gimbal_columns_full_of_zeros_do_not_point_north(read, pitch, angles):
+    rows = "".join(f"47.512345,8.123456,{n},{90 + 10 * n},0,{pitch}\n" for n in range(3))
+    pose = read("a.csv", "lat,lon,time_s,compass_heading,gimbal_heading,gimbal_pitch\n" + rows).poses[1]
+    assert (pose.yaw, pose.pitch) == angles
+
+
+def test_angles_in_radians(read):
+    (pose,) = read("a.csv", "lat,lon,time_s,gimbal_yaw(rad),gimbal_pitch [radians]\n47.5,8.1,0,3.1416,-0.7854\n").poses
+    assert (pose.yaw, pose.pitch) == approx((180, -45), abs=0.01)
 
 
 def test_flight_record_with_a_local_12_hour_clock_across_midnight(read):

@@ -62,6 +62,8 @@ def test_roll_of_180_is_kept(photo):
         ({"Software": "Windows Photo Editor 10.0"}, (None, -60, None), "rotated"),
         ({"size": (300, 400)}, (None, -60, None), "rotated"),
         ({"xmp": GIMBAL | {"crs:HasCrop": "True"}}, (None, None, None), "cropped"),
+        ({"xmp": GIMBAL | {"GPano:ProjectionType": "equirectangular"}}, (None, None, None), "panorama"),
+        ({"size": (400, 150), "ExifImageHeight": 1500}, (None, None, None), "panorama"),
         ({"size": (400, 200)}, (None, None, None), "cropped"),
     ],
 )
@@ -75,6 +77,16 @@ def test_calibration_follows_resizing_and_zoom(photo):
     lens = photo(GIMBAL | DEWARP, DigitalZoomRatio=2).pose.lens
     assert (lens.fx, lens.cx, lens.cy, lens.k1) == approx((1.4, 0.02, -0.01, -0.2))
     assert photo(GIMBAL | DEWARP | {"drone-dji:DewarpFlag": 1}).pose.lens is None
+
+
+@pytest.mark.parametrize("stated", [24, 48])
+def test_digital_zoom_counts_once(photo, stated):
+    assert photo(FocalLengthIn35mmFilm=stated, DigitalZoomRatio=2).pose.hfov == approx(39.7, abs=0.1)
+
+
+@pytest.mark.parametrize(("model", "datum"), [("Anafi", "sea_level"), ("ANAFI Ai", "ellipsoid")])
+def test_parrots_datums(photo, model, datum):
+    assert photo({}, Make="Parrot", Model=model).pose.altitude_datum == datum
 
 
 def test_calibration_for_another_size_gives_way_to_the_focal_length(photo):

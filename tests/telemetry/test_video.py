@@ -85,6 +85,19 @@ def test_another_flight_is_not_used(film, log, subtitles):
     assert (track.pose_at(0).pitch, track.pose_at(0).lon) == (None, 8.123456)
 
 
+@pytest.mark.parametrize(("lon", "pitch"), [(8.123456, -45), (8.12356, None)])
+def test_a_log_of_another_hour_must_fit_the_path_exactly(film, log, subtitles, lon, pitch):
+    video = film("a.mp4", 8, created="2026-05-21T14:37:00Z")
+    assert video_track(video, [subtitles(40), log(lon=lon)]).pose_at(1).pitch == pitch
+
+
+@pytest.mark.parametrize(("minutes", "used"), [(20, True), (200, False)])
+def test_hours_of_bare_positions_are_not_matched_by_the_clock_alone(film, write, minutes, used):
+    rows = "".join(f"{1779372000 + s},{lat_at(s / 10):.6f},8.123456\n" for s in range(0, minutes * 60, 5))
+    video = film("a.mp4", 8, created="2026-05-21T14:10:00Z")
+    assert bool(video_track(video, [write("team.csv", "timestamp,lat,lon\n" + rows)]).poses) == used
+
+
 def test_the_offset_moves_the_log_or_else_the_subtitles(film, log, subtitles):
     video = film("a.mp4", 8)
     assert video_track(video, [log((40, 48))], offset_s=-1.5).pose_at(0).lat == approx(lat_at(38.5))

@@ -11,6 +11,8 @@ from harrier.app.telemetry.track import Track
 PROBES = 24
 # Four-decimal subtitles alone account for up to 11 m.
 SAME_PATH_M = 15.0
+SAME_FIXES_M = 3.0
+LONGEST_FLIGHT_S = 3600
 SAME_LENGTH_S = 1.5
 SAME_CLOCK_S = 30.0
 ZONE_STEP_S = 900
@@ -48,7 +50,9 @@ def align(log: Track, own: Track, duration_s: float | None, started: datetime | 
             offset = inside.pop()
             return Alignment(offset, "the clock", 200 if abs(offset - by_clock) <= 3 else 250)
     elif log.has("utc") and log.times[0] - length_s / 2 <= by_clock <= log.times[-1] - length_s / 2:
-        return Alignment(by_clock, "the clock", 200)
+        # Hours of bare positions are more likely a ground team's track, which fits every video of the day.
+        is_flight = log.has("height_m") or log.has("pitch") or log.times[-1] - log.times[0] <= LONGEST_FLIGHT_S
+        return Alignment(by_clock, "the clock", 200) if is_flight else None
     return None
 
 
@@ -74,8 +78,11 @@ def _by_path(log: Track, own: Track, starts: list[float], by_clock: float | None
     probes = placed[:: max(len(placed) // PROBES, 1)]
 
     # A mission flown twice has one path, so a log whose clock disagrees yields to one whose clock agrees.
-    def found(offset_s: float, basis: str) -> Alignment:
+    def found(offset_s: float, basis: str) -> Alignment | None:
         untimely = by_clock is not None and abs(zone_remainder_s(offset_s - by_clock)) > SAME_CLOCK_S
+        rounding_m = (probes[0].fix_error_m or 0) + max(pose.fix_error_m or 0 for pose in log.poses)
+        if untimely and misfit(offset_s) > SAME_FIXES_M + rounding_m:  # another flight over the same ground
+            return None
         return Alignment(round(offset_s, 3), basis, misfit(offset_s) + SAME_PATH_M * untimely)
 
     def misfit(offset_s: float) -> float:

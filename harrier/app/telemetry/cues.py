@@ -7,9 +7,17 @@ import re
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from harrier.app.geo.pose import Pose
+from harrier.app.geo.pose import LatLon, Pose
 from harrier.app.telemetry.track import TelemetryError, Track
-from harrier.app.telemetry.values import bearing, equivalent_width_mm, hfov_of, position, rounding_error_m
+from harrier.app.telemetry.values import (
+    bearing,
+    before_zoom_mm,
+    equivalent_width_mm,
+    hfov_of,
+    metres_apart,
+    position,
+    rounding_error_m,
+)
 
 Column = list[float | None]
 
@@ -18,6 +26,12 @@ _NUMBER = r"([-+]?\d{1,6}(?:\.\d{1,20})?)(?=[^\d.])"
 _IS = r" {0,3}[:=] {0,3}"
 _COORDINATE = r" ?(?:([NSEW]) ?: ?)?([-+]?\d{1,3}\.-?\d{1,20}|0) ?°? ?([NSEW])? ?"
 _GPS = re.compile(rf"(?:GPS|RTK) ?[:(]{_COORDINATE},{_COORDINATE}(?:,[^,)\n]{{0,20}}?(M)? ?)?\)")
+_HOME = re.compile(rf"HOME ?\({_COORDINATE},{_COORDINATE}(?:,[^,)\n]{{0,20}}?(M)? ?)?\)")
+# Debugging cues also give the height of the focus rectangle, as H:0.
+_HEIGHT = r"(?<![\w.]H)(?:[ =]|:(?= ?[-+\d.]{1,12}m)) ?"
+# Autel's third value is an altitude where it has a unit. DJI's counts satellites.
+_AUTEL_ALTITUDE = r" ?\([EW]:[^,]{1,30},[^,]{1,30}, ?(?=[-+\d.]{1,12}m)"
+_HOME_WITHIN_M = 30_000
 _CLOCK = re.compile(r"(20\d\d)[-./](\d\d?)[-./](\d\d?)[ T]+(\d\d?):(\d\d?):(\d\d?)(?:[.,](\d{3}))?")
 _ANGLE = r" ?[-+]?[\d.]{1,12}[^,)\d]{0,3},"
 # Video takes the full width of what is nearly always a 4:3 sensor.
@@ -48,14 +62,13 @@ class _Cues:
 def track_of_cues(times: list[float], bodies: list[str], source: str) -> Track:
     cues = _Cues(bodies)
     lats, lons, errors = _positions(cues)
-    heights = cues.numbers(
-        ("rel_alt", _IS), ("BAROMETER", r" ?[:(] ?"), ("ReH", _IS), ("Hb", _IS), ("H", r"(?<![\w.]H)[ :=] ?")
-    )
-    above_sea, unreferenced = cues.numbers(("abs_alt", _IS)), cues.numbers(("altitude", _IS))
+    heights = cues.numbers(("rel_alt", _IS), ("BAROMETER", r" ?[:(] ?"), ("ReH", _IS), ("Hb", _IS), ("H", _HEIGHT))
+    above_sea = cues.numbers(("abs_alt", _IS))
+    unreferenced = cues.numbers(("altitude", _IS), ("GPS", _AUTEL_ALTITUDE))
     yaws = cues.numbers(("gb_yaw", _IS), ("G.PRY", r" ?\(" + _ANGLE * 2 + " ?"))
     pitches = cues.numbers(("gb_pitch", _IS), ("G.PRY", r" ?\( ?"))
     rolls = cues.numbers(("gb_roll", _IS), ("G.PRY", r" ?\(" + _ANGLE + " ?"))
-    headings = cues.numbers(("F.PRY", r" ?\(" + _ANGLE * 2 + " ?"))
+    headings = cues.numbers(("F.PRY", r" ?\(" + _ANGLE * 2 + " ?"), ("drone_yaw", _IS), ("Drone: Yaw", _IS))
     zooms = [_zoom(ratio) if ratio else None for ratio in cues.numbers(("dzoom_ratio", _IS), ("DZOOM", r":? ?"))]
     hfovs = map(_hfov, cues.words(("focal_len", _IS)), zooms)
     columns = (
@@ -93,7 +106,7 @@ def track_of_cues(times: list[float], bodies: list[str], source: str) -> Track:
             *columns, strict=True
         )
     ]
-    track = Track(poses, source, clock=_clock(times, bodies))
+    track = Track(poses, source, clock=_clock(times, bodies), takeoff=_home(cues, poses))
     if track.clock is None and not any(map(track.has, ("lat", "height_m", "altitude_m", "pitch"))):
         raise TelemetryError("its subtitles hold no drone telemetry: no GPS position, height or camera angles")
     if any(unreferenced):
@@ -115,6 +128,16 @@ def _positions(cues: _Cues) -> tuple[Column, Column, Column]:
         if lats[index] is None:
             errors[index] = None
     return lats, lons, errors
+
+
+def _home(cues: _Cues, poses: list[Pose]) -> LatLon | None:
+    """The aircraft sets its home point where it takes off. One that moves is following the pilot."""
+    homes = {position(*_gps_pair(found)) for found in _HOME.finditer(cues.text)} - {(None, None)}
+    first = next((pose for pose in poses if pose.lat is not None), None)
+    lat, lon = homes.pop() if len(homes) == 1 else (None, None)
+    if lat is None or lon is None or first is None:
+        return None
+    return (lat, lon) if metres_apart(lat, lon, first.lat or 0, first.lon or 0) < _HOME_WITHIN_M else None
 
 
 def _gps_pair(gps: re.Match[str]) -> tuple[float, float]:
@@ -147,7 +170,7 @@ def _hfov(focal: str | None, zoom: float | None) -> float | None:
         return None
     # Older aircraft write tenths of a millimetre, and no decimal point.
     focal_mm = float(focal) if "." in focal or float(focal) < 100 else float(focal) / 10
-    return hfov_of(focal_mm * (zoom or 1) / _VIDEO_WIDTH_MM)
+    return hfov_of(before_zoom_mm(focal_mm, zoom or 1) * (zoom or 1) / _VIDEO_WIDTH_MM)
 
 
 def _clock(times: list[float], bodies: list[str]) -> datetime | None:

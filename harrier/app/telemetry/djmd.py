@@ -1,4 +1,4 @@
-"""The protobuf track that newer DJI aircraft write into the MP4. Field numbers are those of ExifTool's DJI tables."""
+"""The protobuf track that newer DJI aircraft write into the MP4. Field numbers follow ExifTool's DJI tables."""
 
 import math
 import re
@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from harrier.app.geo.pose import Pose
 from harrier.app.telemetry.clocks import readings, start_of
+from harrier.app.telemetry.rotation import angles_of
 from harrier.app.telemetry.track import TelemetryError, Track, dated
 from harrier.app.telemetry.values import bearing, number, position
 
@@ -18,6 +19,7 @@ Message = dict[int, int | bytes]
 class Layout:
     aircraft: int = 3  # the section of a frame that holds position and attitude
     has_gimbal: bool = True
+    has_quaternion: bool = False  # for a gimbal that gives no angles
     has_height: bool = True
     has_zoom: bool = False
     in_degrees: bool = False  # whatever the units field says
@@ -27,8 +29,8 @@ class Layout:
 _LAYOUTS = {
     **dict.fromkeys(["air3", "air3s", "mini4_pro", "wm261", "wa345e"], Layout()),
     **dict.fromkeys(["wm265e", "pm320"], Layout(has_zoom=True)),
-    "mavic4": Layout(has_gimbal=False, in_degrees=True),
-    "mini5pro": Layout(has_gimbal=False, has_height=False, in_degrees=True),
+    "mavic4": Layout(in_degrees=True),
+    "mini5pro": Layout(has_gimbal=False, has_quaternion=True, has_height=False, in_degrees=True),
     "avata2": Layout(aircraft=4, has_gimbal=False),
     "dji_neo": Layout(aircraft=4, has_gimbal=False, has_height=False),
 }
@@ -63,9 +65,7 @@ class DjmdReader:
         # Protobuf leaves out a zero, so inside a group that is present a missing value is 0.
         height = _real(_child(aircraft, 5).get(1, bytes(4))) if layout.has_height and 5 in aircraft else None
         altitude = _scaled(gps, 2, 1000) if 2 in gps else None
-        mount = _child(frame, 4) if layout.has_gimbal else {}
-        gimbal = _child(mount, 3)
-        pitch, roll, yaw = (_scaled(gimbal, field, 10) if gimbal else None for field in (1, 2, 3))
+        yaw, pitch, roll = _camera_angles(_child(frame, 4), layout)
         attitude = _child(aircraft, 3)
         zoom = _real(_child(_child(frame, 2), 6).get(1)) if layout.has_zoom else None
         self._poses.append(
@@ -89,6 +89,17 @@ class DjmdReader:
     def track(self) -> Track:
         start = start_of(self._stamps)
         return Track(dated(self._poses, start) if start else self._poses, "DJI djmd track")
+
+
+def _camera_angles(mount: Message, layout: Layout) -> tuple[float | None, float | None, float | None]:
+    if layout.has_gimbal and (gimbal := _child(mount, 3)):
+        return _scaled(gimbal, 3, 10), _scaled(gimbal, 1, 10), _scaled(gimbal, 2, 10)
+    if layout.has_quaternion:
+        parts = _child(mount, 4)
+        w, x, y, z = (_real(parts.get(field)) or 0.0 for field in (1, 2, 3, 4))
+        if abs(math.hypot(w, x, y, z) - 1) < 0.01:
+            return angles_of((w, x, y, z))
+    return None, None, None
 
 
 def _child(message: Message, field: int) -> Message:

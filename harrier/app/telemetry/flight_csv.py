@@ -1,7 +1,8 @@
 """Airdata, Litchi and DJI flight-record CSV."""
 
+import math
 from datetime import timedelta
-from statistics import median
+from statistics import fmean, median
 
 from harrier.app.geo.pose import AltitudeDatum, Pose
 from harrier.app.telemetry.log_times import TIME_COLUMNS, row_times
@@ -34,7 +35,11 @@ def parse_csv(text: str) -> Track:
     is_litchi = any(column.name in _LITCHI for column in table.columns)
     heights, altitudes, datum = _heights(table, is_litchi, notes)
     headings, pitches, rolls = (_angles(table, names) for names in (_HEADINGS, _PITCHES, _ROLLS))
-    yaws = _yaws(table, headings, pitches, notes)
+    if 0 in pitches and not any(pitches) and not any(_angles(table, _YAWS)) and len(set(headings)) > 1:
+        notes.append("The gimbal's angles are 0 throughout, which some logs write in place of real ones.")
+        yaws = pitches = rolls = table.numbers(None)
+    else:
+        yaws = _yaws(table, headings, pitches, notes)
     hfovs = [hfov if hfov and 0 < hfov < 180 else None for hfov in _angles(table, ("hfov",))]
     poses = [
         Pose(
@@ -110,7 +115,8 @@ def _metres(table: Table, column: Column | None, notes: list[str]) -> Values:
 
 def _angles(table: Table, names: tuple[str, ...]) -> Values:
     column = table.column(*names)
-    values = table.numbers(column, 0.1 if column and column.name.endswith("raw") else 1)
+    scale = math.degrees(1) if column and column.unit.startswith("rad") else 1
+    values = table.numbers(column, 0.1 if column and column.name.endswith("raw") else scale)
     return [round(value, 6) if value is not None and abs(value) <= 720 else None for value in values]
 
 
@@ -122,11 +128,13 @@ def _yaws(table: Table, headings: Values, pitches: Values, notes: list[str]) -> 
             notes.append("The log has no gimbal heading, so the camera is taken to face along the aircraft's nose.")
             return headings
         return yaws
-    difference = median(abs(signed(yaw - nose)) for yaw, nose in pairs)
+    off_north, off_nose = [abs(signed(yaw)) for yaw, _ in pairs], [abs(signed(yaw - nose)) for yaw, nose in pairs]
     # On some aircraft Litchi's raw yaw counts from the nose, and so stays near 0 wherever the nose points.
-    if column and column.name == "gimbalyawraw" and difference > 30 and median(abs(yaw) for yaw, _ in pairs) < 10:
+    is_raw = column is not None and column.name == "gimbalyawraw" and median(off_north) < 10
+    is_blank = not any(off_north) and len({nose for _, nose in pairs}) > 1
+    if (is_raw or is_blank) and fmean(off_north) < fmean(off_nose):
         notes.append("The gimbal's yaw stays near 0 wherever the aircraft points, so it was counted from the nose.")
         return [None if yaw is None or nose is None else yaw + nose for yaw, nose in zip(yaws, headings, strict=True)]
-    if difference > 10:
+    if (difference := median(off_nose)) > 10:
         notes.append(f"Gimbal and compass headings differ by about {difference:.0f}°. Check the heading on a landmark.")
     return yaws

@@ -26,7 +26,7 @@ def shifted(track: Track, offset_s: float, duration_s: float | None = None) -> T
     # Of the samples before the clip, only the last is needed.
     early = sum((pose.time_s or 0) <= 0 for pose in poses)
     clock = track.clock and track.clock + timedelta(seconds=offset_s)
-    return Track(poses[max(early - 1, 0) :], track.source, list(track.notes), clock)
+    return Track(poses[max(early - 1, 0) :], track.source, list(track.notes), clock, takeoff=track.takeoff)
 
 
 def merged(first: Track, second: Track) -> Track:
@@ -36,7 +36,8 @@ def merged(first: Track, second: Track) -> Track:
     dense, sparse = sorted((first.times, second.times), key=len, reverse=True)
     times = dense + [time for time in sparse if not dense[0] <= time <= dense[-1]]
     poses = [_filled(first.pose_at(time), second.pose_at(time)) for time in times]
-    return Track(poses, f"{first.source} and {second.source}", first.notes + second.notes, first.clock or second.clock)
+    source, notes = f"{first.source} and {second.source}", first.notes + second.notes
+    return Track(poses, source, notes, first.clock or second.clock, takeoff=first.takeoff or second.takeoff)
 
 
 def _filled(pose: Pose, other: Pose) -> Pose:

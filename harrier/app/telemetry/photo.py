@@ -21,6 +21,7 @@ _ANGLE_NAMES = (*dji("gimbal{}degree"), "drone-skydio:cameraorientationned/{}", 
 _HEADING_NAMES = (*dji("flightyawdegree"), "drone-skydio:vehicleorientationned/yaw", "exif:platformyaw")
 _MODELS_WITHOUT_ANGLES = {"FC7303": "Mini 2", "FC3682": "Mini 3"}
 _ROTATING_VIEWERS = re.compile(r"windows photo|microsoft[ .]photos", re.I)
+_WIDEST_FRAME = 1.95  # cinema 4K is 1.9 times as wide as it is high
 _RTK_FIXED, _RTK_FLOAT = 50, range(32, 50)
 
 
@@ -58,8 +59,11 @@ def photo_of(tags: PhotoTags) -> Photo:
         # The gimbal turned on its side for a portrait, and the camera has already stood the pixels upright.
         roll -= math.copysign(90, roll)
     reshaped = not turned and abs(width / height * first_height / first_width - 1) > 0.02
-    if reshaped or (tags.xmp.text("crs:hascrop") or "").lower() == "true":
-        notes.append("The photo has been cropped, so where its pixels point is unknown. Use the original.")
+    cropped = reshaped or (tags.xmp.text("crs:hascrop") or "").lower() == "true"
+    stitched = tags.xmp.text("gpano:projectiontype") or max(width, height) > _WIDEST_FRAME * min(width, height)
+    if cropped or stitched:
+        change = "has been cropped" if cropped else "is a panorama"
+        notes.append(f"The photo {change}, so where its pixels point is unknown. Use the original.")
         yaw = pitch = roll = hfov = lens = range_m = None
     altitude = tags.altitude_m()
     pose = Pose(
@@ -135,5 +139,7 @@ def _datum(tags: PhotoTags) -> AltitudeDatum | None:
     if tags.make == "DJI":
         # With any RTK solution, even a single-point one, the height is the receiver's.
         return "ellipsoid" if tags.xmp.number("drone-dji:rtkflag") else "sea_level"
+    if tags.model.replace(" ", "") == "ANAFIAI":
+        return "ellipsoid"
     # Autel's datum changes with the firmware, whatever its tags say.
     return "sea_level" if tags.make in ("SKYDIO", "PARROT") else None

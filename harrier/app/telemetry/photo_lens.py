@@ -4,11 +4,12 @@ import math
 
 from harrier.app.geo.pose import Lens
 from harrier.app.telemetry.photo_tags import PhotoTags, dji
-from harrier.app.telemetry.values import equivalent_width_mm, hfov_of
+from harrier.app.telemetry.values import before_zoom_mm, equivalent_width_mm, hfov_of
 
 FISHEYE_BELOW_MM = 12
 # Every other camera's 3:2 and 16:9 pictures are cut from the full width of a 4:3 sensor.
-_THREE_BY_TWO_SENSORS = {"FC6310", "FC6310S", "FC6310R", "FC6510", "FC6540", "L1D-20C", "FC3411", "ZENMUSEP1", "XT705"}
+_THREE_BY_TWO_SENSORS = {"FC6310", "FC6310S", "FC6310R", "FC6510", "FC6540", "L1D-20C", "FC3411", "ZENMUSEP1"}
+_THREE_BY_TWO_SENSORS |= {"XT705", "XL705"}
 # Thermal cameras give a true focal length, and often no equivalent one.
 _THERMAL_SENSOR_WIDTH_MM = {
     **dict.fromkeys(["FLIR", "XT2", "ZENMUSEXT2", "XT S"], 10.88),
@@ -88,6 +89,8 @@ def _nominal_focal(tags: PhotoTags) -> float | None:
         if focal_mm and (sensor_mm := _THERMAL_SENSOR_WIDTH_MM.get(tags.model)):
             return focal_mm / (5.712 if width == 336 else sensor_mm)
     if equivalent_mm:
+        if tags.make == "DJI":
+            equivalent_mm = before_zoom_mm(equivalent_mm, digital_zoom(tags) or 1)
         long_side = max(width, height)
         aspect = long_side / min(width, height)
         if tags.model in _THREE_BY_TWO_SENSORS:

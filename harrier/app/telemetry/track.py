@@ -31,7 +31,7 @@ class Track:
     clock: datetime | None = None  # the camera's or logger's own clock at time 0; its zone is unknown
     recordings: list[tuple[float, float]] = field(default_factory=list)  # when a log says that video was recorded
     log_offset_s: float | None = None  # for a video placed by a log: the log's time at the first frame
-    takeoff: LatLon | None = None  # for such a video: where the log began on the ground
+    takeoff: LatLon | None = None  # where a video's log began on the ground, or the subtitles' home point
 
     def __post_init__(self) -> None:
         self.poses.sort(key=lambda pose: pose.time_s or 0.0)

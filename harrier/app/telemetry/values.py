@@ -8,6 +8,8 @@ METRES_PER_DEGREE = 111_320.0
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 # No aircraft's height, range or angle comes near this; such a value marks damage or "unknown".
 LARGEST_VALUE = 1e6
+# Equivalent focal lengths of DJI's fixed lenses, and of its optical zooms at their ends.
+_DJI_LENSES_MM = (22, 24, 28, 40, 52, 52.7, 58, 70, 113, 161, 162, 166, 168, 196, 405.3, 556.2)
 
 
 def number(value: object) -> float | None:
@@ -52,6 +54,13 @@ def rounding_error_m(decimals: int) -> float | None:
 
 def hfov_of(focal_in_widths: float) -> float:
     return math.degrees(2 * math.atan2(0.5, focal_in_widths))
+
+
+def before_zoom_mm(equivalent_mm: float, zoom: float) -> float:
+    """Some DJI cameras, such as the Mavic 3T, state a focal length that has the digital zoom in it already."""
+    is_lens = any(abs(equivalent_mm - lens) < 0.05 for lens in _DJI_LENSES_MM)
+    is_zoomed_lens = any(abs(equivalent_mm / zoom / lens - 1) < 0.015 for lens in _DJI_LENSES_MM)
+    return equivalent_mm / zoom if is_zoomed_lens and not is_lens else equivalent_mm
 
 
 def equivalent_width_mm(aspect: float) -> float:

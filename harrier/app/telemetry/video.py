@@ -46,7 +46,7 @@ def video_track(video: str | Path, sidecars: Iterable[str | Path] = (), offset_s
         path, alignment = chosen
         start_s = alignment.offset_s + offset_s
         track = merged(track, shifted(logs[path], start_s, duration_s))
-        track.log_offset_s, track.takeoff = start_s, find_takeoff(logs[path].poses)
+        track.log_offset_s, track.takeoff = start_s, find_takeoff(logs[path].poses) or track.takeoff
         notes.append(f"The video starts {start_s:.1f} s into {path.name}, going by {alignment.basis}.")
     else:
         track = shifted(track, offset_s) if offset_s else track
