@@ -79,8 +79,62 @@ def test_height_above_takeoff_beats_a_barometric_altitude(make_terrain):
     terrain = make_terrain(lambda east, north: 300 - 0.2 * east)
     guessed = centre_of(terrain, altitude_m=470, altitude_datum="sea_level")
     known = centre_of(terrain, to_degrees(HERE, -100, 0), altitude_m=470, altitude_datum="sea_level")
-    assert (east_of(guessed), east_of(known)) == pytest.approx((125, 150), abs=0.1)
+    assert east_of(known) == pytest.approx(150, abs=0.1)
+    assert east_of(guessed) == pytest.approx(125, abs=15)
     assert known.error_m < 25 < guessed.error_m
+    assert east_of(centre_of(make_terrain(level), altitude_m=270, altitude_datum="sea_level")) == pytest.approx(
+        100, abs=0.1
+    )
+
+
+@pytest.mark.parametrize(("height_m", "altitude_m"), [(380, 1090), (380, None), (-150, 1050), (900, 1080)])
+def test_an_aircraft_that_followed_a_mountainside_is_within_its_radius(make_terrain, height_m, altitude_m):
+    """It is 80 m above the ground, a kilometre or more from its pilot."""
+    terrain = make_terrain(lambda east, north: 1000 + 0.3 * north, cell=30)
+    found = centre_of(terrain, height_m=height_m, altitude_m=altitude_m, altitude_datum="sea_level")
+    assert abs(east_of(found) - 80) < found.error_m
+
+
+def test_a_take_off_point_off_the_model_or_on_a_slope_widens_the_radius(make_terrain):
+    terrain = make_terrain(level)
+    assert centre_of(terrain, to_degrees(HERE, -2000, 0)).error_m > 100
+    bank = make_terrain(lambda east, north: 300 + (east + 100).clip(-8, 8) - 8, cell=1)
+    on_the_bank = centre_of(bank, to_degrees(HERE, -100, 0), height_m=28)
+    assert on_the_bank.error_m > 1.2 * centre_of(bank, HERE, height_m=20).error_m
+
+
+def test_a_lone_altitude_is_a_barometers_or_a_height(make_terrain):
+    lone = {"time_s": 1, "height_m": None}
+    assert centre_of(make_terrain(level), altitude_m=400, **lone).error_m > 60
+    assert east_of(centre_of(make_terrain(lambda east, north: 900), altitude_m=60, **lone)) == pytest.approx(
+        60, abs=0.1
+    )
+
+
+def test_a_range_that_contradicts_the_altitude_is_doubted(make_terrain):
+    found = centre_of(make_terrain(level), height_m=None, altitude_m=400, altitude_datum="sea_level", range_m=566)
+    assert abs(east_of(found) - 100) < found.error_m
+
+
+def test_a_public_model_stays_at_sea_level_when_the_pilot_stood_far_below(make_terrain):
+    terrain = make_terrain(lambda east, north: 300 + 0.1 * north, cell=30)
+    found = centre_of(terrain, height_m=170, altitude_m=400 + GEOID_M, altitude_datum="ellipsoid", fix_error_m=0.1)
+    assert (east_of(found), found.error_m < 15) == (pytest.approx(100, abs=0.1), True)
+
+
+@pytest.mark.parametrize("survey_offset", [0, GEOID_M])
+def test_a_public_model_shows_a_drone_surveys_datum(make_terrain, survey_offset):
+    def slope(east, north):
+        return 300 + 0.3 * north
+
+    def surveyed(east, north):
+        return np.where(np.hypot(east, north) < 240, slope(east, north) + survey_offset + 20 * (east < -100), np.nan)
+
+    survey = make_terrain(surveyed, cell=0.83, cells=600)
+    assert survey.drone_survey
+    atlas = Atlas([survey, make_terrain(slope, cell=30)])
+    found = centre_of(atlas, altitude_m=400 + GEOID_M, altitude_datum="ellipsoid", fix_error_m=0.1)
+    assert (east_of(found), found.error_m < 15) == (pytest.approx(100, abs=0.1), True)
 
 
 def test_a_laser_beats_the_barometer(make_terrain):

@@ -101,6 +101,14 @@ def test_corrections_fill_and_turn_the_pose():
 def test_takeoff_is_known_only_from_a_start_on_the_ground():
     assert find_takeoff([Pose(height_m=0), replace(POSE, height_m=0.2), POSE]) == HERE
     assert find_takeoff([POSE, replace(POSE, height_m=0)]) is None
+    over_a_valley = [replace(POSE, lat=45 + step * 1e-4, height_m=0.8 + step) for step in range(5)]
+    assert find_takeoff(over_a_valley) is None
+
+
+def test_without_terrain_a_great_height_may_be_the_hillsides():
+    found = place(pitch=-45, height_m=450)
+    assert offset(found)[1] - found.error_m < 150
+    assert place(pitch=-45, height_m=450, corrections=Corrections(takeoff=HERE)).error_m < 100
 
 
 def test_a_landmark_gives_back_the_compass_error():

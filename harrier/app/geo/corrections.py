@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Literal
 
-from harrier.app.geo.earth import LatLon, wrap_degrees
+from harrier.app.geo.earth import LatLon, distance_m, wrap_degrees
 from harrier.app.geo.pose import Pose
 
 HeadingSource = Literal["compass", "motion", "landmark"]
 
 _ON_THE_GROUND_M = 1.5
+_AIRBORNE_M = 3.0
+_SAME_SPOT_M = 15.0  # a step of four-decimal coordinates
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +38,20 @@ NO_CORRECTIONS = Corrections()
 
 
 def find_takeoff(poses: Iterable[Pose]) -> LatLon | None:
-    """The first fix of a flight, if the aircraft was still on the ground then."""
+    """The first fix of a flight, if the aircraft was still on the ground then.
+
+    Over a valley it can be level with its pilot too, so unless its height is exactly 0 it must rise from that spot.
+    """
+    start = None
     for pose in poses:
-        if pose.lat is not None and pose.lon is not None and pose.height_m is not None:
-            return (pose.lat, pose.lon) if abs(pose.height_m) <= _ON_THE_GROUND_M else None
+        if pose.lat is None or pose.lon is None or pose.height_m is None:
+            continue
+        if start is None:
+            start = pose.lat, pose.lon
+            if pose.height_m == 0 or abs(pose.height_m) > _ON_THE_GROUND_M:
+                return None if pose.height_m else start
+        if pose.height_m > _AIRBORNE_M:
+            return start
+        if pose.height_m < -_AIRBORNE_M or distance_m(start, (pose.lat, pose.lon)) > _SAME_SPOT_M:
+            return None
     return None

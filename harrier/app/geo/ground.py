@@ -8,7 +8,7 @@ from harrier.app.geo.earth import RADIUS_M, Floats, LatLon, to_degrees
 from harrier.app.geo.mosaic import Heights
 
 MAX_RANGE_M = 20_000.0
-_TYPICAL_SLOPE = 0.1  # of search country, over a few hundred metres
+TYPICAL_SLOPE = 0.1  # of search country, over a few hundred metres
 _SHALLOWEST = math.sin(math.radians(3))  # below this, a guess at flat ground says nothing about range
 _STEPS_AT_ONCE = 96
 
@@ -28,7 +28,7 @@ class FlatGround:
 
     def error_m(self, east: Floats, north: Floats) -> Floats:
         from_anchor = np.hypot(east - self._anchor[0], north - self._anchor[1])
-        return _TYPICAL_SLOPE * np.hypot(from_anchor, self._anchor_error_m)
+        return TYPICAL_SLOPE * np.hypot(from_anchor, self._anchor_error_m)
 
     def ranges(self, rays: Floats) -> Floats:
         ranges = self._drop_m / np.where(-rays[:, 2] >= _SHALLOWEST, -rays[:, 2], np.nan)

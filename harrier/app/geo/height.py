@@ -1,16 +1,17 @@
 """How far above the ground a camera was, from the best evidence that its pose holds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harrier.app.geo.earth import RADIUS_M, Floats, LatLon, to_degrees, to_metres
+from harrier.app.geo.earth import RADIUS_M, Floats, LatLon, distance_m, to_degrees, to_metres
 from harrier.app.geo.geoid import geoid_height_m
-from harrier.app.geo.ground import FlatGround, ModelledGround
-from harrier.app.geo.mosaic import Heights
+from harrier.app.geo.ground import TYPICAL_SLOPE, FlatGround, ModelledGround
+from harrier.app.geo.mosaic import PUBLIC_MODEL_CELL_M, Heights
 from harrier.app.geo.pose import AltitudeDatum, Pose
 from harrier.app.geo.position import NoPosition
+from harrier.app.geo.takeoff import LOWEST_M, NEAR_M, USUAL_CEILING_M, ground_around, likely_elevation
 from harrier.app.geo.uncertainty import has_rtk_fix
 
 # One standard deviation.
@@ -19,21 +20,10 @@ _RTK_ALTITUDE_M = 0.3  # mostly the geoid's
 _GPS_ALTITUDE_M = 8.0
 _PRESSURE_ALTITUDE_M = 50.0  # the weather moves it this much
 _LASER_M = 0.5
-_PILOT_M = 150.0  # from an unknown take-off point to the aircraft
+_TAKEOFF_SPOT = np.array([[0, 5, -5, 0, 0], [0, 0, 0, 5, -5]])  # metres: where a take-off point may really be
 
-_LOWEST_M = 1.0
-_PUBLIC_MODEL_CELL_M = 5.0  # drone surveys are never this coarse
-
-
-def _sunflower(count: int) -> Floats:
-    """Evenly spread, opposite pairs of points from a normal distribution on each axis."""
-    index = np.arange(count) + 0.5
-    radius, angle = np.sqrt(-2 * np.log(1 - index / count)), index * math.pi * (3 - math.sqrt(5))
-    half = radius * np.array([np.sin(angle), np.cos(angle)])
-    return np.hstack([half, -half])
-
-
-_PILOT_PLACES = _sunflower(150) * _PILOT_M
+_BOTH = 0.6  # of the gap between two readings, for a radius that holds either
+_STEEPEST_CLIMB = 0.5  # of the ground between pilot and aircraft
 
 
 @dataclass(frozen=True)
@@ -57,11 +47,12 @@ def footing(pose: Pose, forward: Floats, terrain: Heights | None, takeoff: LatLo
     laser_end = forward * pose.range_m if pose.range_m else None
     if terrain is None:
         return _on_flat_ground(pose, origin, laser_end, takeoff)
+    pose = _with_height(pose, terrain, origin)
     camera = (
-        _from_laser(terrain, origin, laser_end)
+        _from_laser(terrain, pose, origin, laser_end)
         or _from_takeoff(terrain, pose, takeoff)
         or _from_rtk(terrain, pose, origin)
-        or _from_ground_nearby(terrain, pose, origin)
+        or _from_ground_nearby(terrain, pose, origin, takeoff)
         or _from_altitude(terrain, pose, origin)
     )
     if camera is None:
@@ -76,34 +67,52 @@ def footing(pose: Pose, forward: Floats, terrain: Heights | None, takeoff: LatLo
 def _on_flat_ground(
     pose: Pose, origin: LatLon, laser_end: Floats | None, takeoff: LatLon | None
 ) -> Footing | NoPosition:
-    if laser_end is not None and -laser_end[2] >= _LOWEST_M:
+    if laser_end is not None and -laser_end[2] >= LOWEST_M:
         ground = FlatGround(-laser_end[2], (laser_end[0], laser_end[1]), 0)
         return Footing(ground, _LASER_M, "laser range, flat ground around it")
     if pose.height_m is None:
         hint = "" if pose.altitude_m is None else " Add a terrain model to use its altitude."
         return NoPosition(f"The telemetry has no height above take-off.{hint}")
-    if pose.height_m < _LOWEST_M:
+    if pose.height_m < LOWEST_M:
         return NoPosition("The aircraft was no higher than its take-off point. Add a terrain model.")
+    # Height beyond the usual ceiling may well be the hillside's.
+    climb_m = max(pose.height_m - USUAL_CEILING_M, 0)
     if takeoff:
         east, north = to_metres(origin, *takeoff)
         ground = FlatGround(pose.height_m, (float(east), float(north)), 0)
+        climb_m = min(climb_m, _STEEPEST_CLIMB * math.hypot(east, north))
     else:
-        ground = FlatGround(pose.height_m, (0, 0), _PILOT_M)
-    return Footing(ground, _BAROMETER_M, "flat ground at take-off height")
+        ground = FlatGround(pose.height_m, (0, 0), NEAR_M)
+    return Footing(ground, math.hypot(_BAROMETER_M, _BOTH * climb_m), "flat ground at take-off height")
 
 
-def _from_laser(terrain: Heights, origin: LatLon, end: Floats | None) -> _Elevation | None:
-    if end is None:
+def _with_height(pose: Pose, terrain: Heights, origin: LatLon) -> Pose:
+    """A lone altitude that is far under the ground counts from take-off."""
+    if pose.height_m is not None or pose.altitude_m is None or pose.altitude_datum or pose.time_s is None:
+        return pose
+    is_height = pose.altitude_m < terrain.elevation(*origin) - 4 * _PRESSURE_ALTITUDE_M
+    return replace(pose, height_m=pose.altitude_m, altitude_m=None) if is_height and 0 < pose.altitude_m < 500 else pose
+
+
+def _from_laser(terrain: Heights, pose: Pose, origin: LatLon, end: Floats | None) -> _Elevation | None:
+    if end is None or math.isnan(struck := float(terrain.elevation(*to_degrees(origin, end[0], end[1])))):
         return None
-    struck = float(terrain.elevation(*to_degrees(origin, end[0], end[1])))
-    curvature = (end[0] ** 2 + end[1] ** 2) / (2 * RADIUS_M)
-    return None if math.isnan(struck) else _Elevation(struck - curvature - end[2], _LASER_M, "laser range")
+    metres = struck - (end[0] ** 2 + end[1] ** 2) / (2 * RADIUS_M) - end[2]
+    # A KLV range is often worked out from the sender's own idea of the ground, and then the altitude disagrees.
+    reported = _from_altitude(terrain, pose, origin) if pose.height_m is None else None
+    if reported and (gap := abs(reported.metres - metres)) > 3 * reported.error_m:
+        return _Elevation(metres, _BOTH * gap, "range that disagrees with the altitude")
+    return _Elevation(metres, _LASER_M, "laser range")
 
 
 def _from_takeoff(terrain: Heights, pose: Pose, takeoff: LatLon | None) -> _Elevation | None:
-    if takeoff is None or pose.height_m is None or math.isnan(start := float(terrain.elevation(*takeoff))):
+    if takeoff is None or pose.height_m is None:
         return None
-    return _Elevation(start + pose.height_m, math.hypot(_BAROMETER_M, terrain.error_m), "height above take-off")
+    spot = terrain.elevation(*to_degrees(takeoff, *_TAKEOFF_SPOT))
+    if math.isnan(spot[0]):
+        return None
+    error = math.hypot(_BAROMETER_M, terrain.error_m, np.nanstd(spot))
+    return _Elevation(float(spot[0]) + pose.height_m, error, "height above take-off")
 
 
 def _from_rtk(terrain: Heights, pose: Pose, origin: LatLon) -> _Elevation | None:
@@ -116,29 +125,34 @@ def _from_rtk(terrain: Heights, pose: Pose, origin: LatLon) -> _Elevation | None
     drone_survey = terrain.drone_survey  # made from photos like this one, and so in their datum
     datums: list[AltitudeDatum] = [own, "sea_level"] if drone_survey else ["sea_level", own]
     altitudes = {datum: _convert(pose.altitude_m, own, datum, origin) for datum in datums}
-    nearby = _ground_nearby(terrain, origin)
-    if pose.height_m is not None and len(nearby):
+    gap = max(altitudes.values()) - min(altitudes.values())
+    ground = ground_around(terrain, origin)
+    if pose.height_m is not None and len(ground):
         slack = _BAROMETER_M + 2 * terrain.error_m
-        altitudes = {d: m for d, m in altitudes.items() if (abs(nearby - (m - pose.height_m)) < slack).any()}
+        altitudes = {d: m for d, m in altitudes.items() if ground[0] - slack < m - pose.height_m < ground[-1] + slack}
         if not altitudes:  # a base station on an unsurveyed point, or a model with a datum of its own
             return None
     datum, metres = next(iter(altitudes.items()))
-    could_be_either = not drone_survey and terrain.cell_m < _PUBLIC_MODEL_CELL_M
-    doubt = 0.6 * (max(altitudes.values()) - min(altitudes.values())) if could_be_either else 0
+    could_be_either = len(altitudes) > 1 and not drone_survey and terrain.cell_m < PUBLIC_MODEL_CELL_M
+    # The usual reading may have failed only because the pilot stood further away.
+    doubt = _BOTH * gap if could_be_either or datum != datums[0] else 0
     reading = "ellipsoidal" if datum == "ellipsoid" else "above sea level"
     return _Elevation(metres, math.hypot(_RTK_ALTITUDE_M, doubt), f"RTK altitude (model taken as {reading})")
 
 
-def _from_ground_nearby(terrain: Heights, pose: Pose, origin: LatLon) -> _Elevation | None:
-    """The pilot stood somewhere near, and not so low that the aircraft would now be underground."""
+def _from_ground_nearby(terrain: Heights, pose: Pose, origin: LatLon, takeoff: LatLon | None) -> _Elevation | None:
     if pose.height_m is None:
         return None
-    altitudes = _ground_nearby(terrain, origin) + pose.height_m
-    altitudes = altitudes[~(altitudes < terrain.elevation(*origin) + _LOWEST_M)]
-    if not len(altitudes):
+    reported = _from_altitude(terrain, pose, origin)
+    likely = likely_elevation(terrain, origin, pose.height_m, reported.metres if reported else None)
+    if likely is None:
         return None
-    metres = float(np.median(altitudes))
-    error = math.hypot(math.sqrt(((altitudes - metres) ** 2).mean()), _BAROMETER_M)
+    metres, spread_m = likely
+    off_model_m = TYPICAL_SLOPE * distance_m(origin, takeoff) if takeoff else 0
+    # Too high both for a search and for its own altitude: it took off from lower ground than any that was tried.
+    above_ceiling_m = metres - float(terrain.elevation(*origin)) - USUAL_CEILING_M
+    unexplained_m = max(0, min(metres - reported.metres, 2 * above_ceiling_m)) if reported else 0
+    error = math.hypot(spread_m, off_model_m, _BOTH * unexplained_m, _BAROMETER_M)
     return _Elevation(metres, error, "height above an estimated take-off point")
 
 
@@ -146,16 +160,12 @@ def _from_altitude(terrain: Heights, pose: Pose, origin: LatLon) -> _Elevation |
     if pose.altitude_m is None:
         return None
     metres = _convert(pose.altitude_m, pose.altitude_datum or "sea_level", terrain.datum or "sea_level", origin)
-    # Aircraft that report a height above take-off tend to take their altitude from the barometer too.
-    error = _GPS_ALTITUDE_M if pose.height_m is None else _PRESSURE_ALTITUDE_M
+    # An altitude beside a height above take-off tends to be the barometer's, as is the lone one in subtitles.
+    is_lone = pose.altitude_datum is None and pose.time_s is not None
+    error = _PRESSURE_ALTITUDE_M if pose.height_m is not None or is_lone else _GPS_ALTITUDE_M
     if pose.altitude_datum is None:
-        error = math.hypot(error, _GPS_ALTITUDE_M, 0.6 * geoid_height_m(*origin))
+        error = math.hypot(error, _GPS_ALTITUDE_M, _BOTH * geoid_height_m(*origin))
     return _Elevation(metres, error, "reported altitude")
-
-
-def _ground_nearby(terrain: Heights, origin: LatLon) -> Floats:
-    elevations = terrain.elevation(*to_degrees(origin, *_PILOT_PLACES))
-    return elevations[np.isfinite(elevations)]
 
 
 def _convert(altitude_m: float, source: AltitudeDatum, target: AltitudeDatum, place: LatLon) -> float:
