@@ -12,6 +12,7 @@ from tests.pipeline.painted import facts_of
 WHOLE, TORSO = (200, 100, 20, 40), (201, 101, 18, 22)
 BESIDE, OVERLAPPING, BOTH = (222, 100, 20, 40), (209, 100, 20, 40), (199, 99, 44, 42)
 BEHIND, GONE = (203, 104, 20, 40), (225, 104, 20, 40)
+CORNER = (199, 99, 20, 22)
 
 
 def grouped(ground, boxes_by_frame):
@@ -30,7 +31,8 @@ def grouped(ground, boxes_by_frame):
         ([[WHOLE, TORSO], [WHOLE], [WHOLE]], 1),
         ([[WHOLE], [WHOLE], [TORSO, WHOLE], [TORSO], [WHOLE, TORSO], [WHOLE]], 1),
         ([[WHOLE, TORSO]] * 6, 1),
-        ([[WHOLE, OVERLAPPING]] + [[WHOLE]] * 4, 1),
+        ([[WHOLE, OVERLAPPING]] + [[WHOLE]] * 4, 2),
+        ([[BOTH, CORNER]] + [[BOTH]] * 4, 2),
         ([[WHOLE, TORSO]], 2),
         ([[WHOLE, BESIDE], [WHOLE], [WHOLE], [WHOLE]], 2),
         ([[WHOLE, OVERLAPPING], [WHOLE], [WHOLE], [WHOLE, OVERLAPPING]], 2),

@@ -1,6 +1,7 @@
 """Grouping across photos, passes and aircraft."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from harrier.app.geo.earth import distance_m
 from harrier.app.geo.view import View
 from harrier.app.pipeline.grouping.grouper import Grouper
-from tests.pipeline.aircraft import SIZE, lat_lon, photograph, pose_over
+from tests.pipeline.aircraft import SIZE, START, lat_lon, photograph, pose_over
 from tests.pipeline.painted import BLUE, RED, facts_of, paint
 
 
@@ -78,3 +79,55 @@ def test_without_angles_there_is_only_the_aircrafts_position(ground):
     [group] = grouper.add("a", facts_of(paint(ground[:270, :480], (99, 99))), View(pose, SIZE)).updated
     assert (group.position, group.seen_from) == (None, pose)
     assert "tilt and heading" in group.unplaced
+
+
+def test_walkers_side_by_side_are_followed_by_the_cameras_clock_alone(ground):
+    grouper = Grouper()
+    for n in range(5):
+        pose = replace(pose_over(520 + 20 * n, 480), utc=None)
+        frame = facts_of(photograph(paint(ground, [(500 + 40 * n, 470), (500 + 40 * n, 500)], RED), pose))
+        grouper.add(f"{n}.jpg", frame, View(pose, SIZE), clock=START.replace(tzinfo=None) + timedelta(seconds=3 * n))
+    assert [(group.count, len(group.trail)) for group in grouper.groups()] == [(5, 5)] * 2
+    assert max(map(miss_m, sorted(grouper.groups(), key=lambda g: -g.position.lat), (660, 660), (470, 500))) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("spots", "counts"),
+    [
+        ([(500, 500), (500, 500), (540, 500)], [2, 1]),
+        ([(500, 500), (540, 500), (540, 460), (540, 420)], [3, 1]),
+        ([(420, 500), (460, 500), (500, 500), (500, 450)], [3, 1]),
+    ],
+    ids=["a rock, then a person", "a rock, then a walker", "a searcher, then someone off their course"],
+)
+def test_what_vanishes_from_photos_does_not_swallow_a_look_alike_that_appears(ground, spots, counts):
+    grouper = Grouper()
+    for n, spot in enumerate(spots):
+        add_photo(grouper, f"{n}.jpg", paint(ground, spot), 480 + 20 * n, 480, time_s=3 * n)
+    assert [group.count for group in grouper.groups()] == counts
+
+
+@pytest.mark.parametrize(("warm_x", "counts"), [(510, [2]), (530, [1, 1])])
+def test_someone_whom_only_the_thermal_lens_shows_is_not_taken_for_a_thing_3_m_off(ground, warm_x, counts):
+    grouper = Grouper()
+    add_photo(grouper, "wide", paint(ground, (500, 500), RED), 500, 490)
+    add_photo(grouper, "thermal", paint(np.zeros_like(ground), (warm_x, 500)), 500, 490, sensor="thermal", hfov=40)
+    assert [group.count for group in grouper.groups()] == counts
+
+
+@pytest.mark.parametrize("gps", [True, False])
+def test_overlapping_photos_without_angles_give_each_person_once(ground, gps):
+    scene, grouper = paint(ground, [(500, 500), (530, 500), (1500, 500)]), Grouper()
+    for n, (x, y, yaw) in enumerate([(480, 480, 0), (1480, 480, 0), (560, 520, 170), (470, 560, 75)]):
+        pose = pose_over(x, y, yaw=yaw)
+        view = View(replace(pose, yaw=None, pitch=None), SIZE) if gps else None
+        grouper.add(f"{n}.jpg", facts_of(photograph(scene, pose)), view)
+    assert [(group.count, group.position) for group in grouper.groups()] == [(3, None), (3, None), (1, None)]
+
+
+@pytest.mark.parametrize(("step", "sinks"), [(400, True), (0, False)])
+def test_a_speck_sinks_in_photos_of_snow_once_the_aircraft_has_moved(ground, step, sinks):
+    frame, grouper = facts_of(paint(np.full_like(ground[:270, :480], 170), (99, 99))), Grouper()
+    for n in range(4):
+        grouper.add(f"{n}.jpg", frame, View(pose_over(500 + step * n, 500, 5 * n), SIZE))
+    assert {group.fixed_on_lens for group in grouper.groups()} == {sinks}

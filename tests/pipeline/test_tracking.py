@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from harrier.app.pipeline.facts import AnalysedFrame
+from harrier.app.pipeline.appearance import describe
+from harrier.app.pipeline.facts import AnalysedFrame, Detection
 from harrier.app.pipeline.grouping.glimpse import glimpses_in
 from harrier.app.pipeline.grouping.grouper import Grouper
 from harrier.app.pipeline.grouping.tracker import Tracker
@@ -134,12 +135,12 @@ def test_parallax_is_neither_a_second_person_nor_a_walk(ground):
     assert [link.walks for link in links] == [False] * 3
 
 
-@pytest.mark.parametrize(("step", "specks"), [(300, 4), (0, 0)])
-def test_a_speck_sinks_in_photos_too_unless_the_camera_stood_still(ground, step, specks):
+@pytest.mark.parametrize(("step", "others", "specks"), [(300, 4, 4), (0, 5, 0)])
+def test_a_speck_sinks_in_photos_too_unless_the_camera_stood_still(ground, step, others, specks):
     grouper = Grouper()
     for n in range(4):
         grouper.add(f"{n}.jpg", facts_of(paint(ground[:HEIGHT, n * step :][:, :WIDTH], [(99, 99), (200 + 50 * n, 60)])))
-    assert [group.fixed_on_lens for group in grouper.groups()] == [False] * (8 - specks) + [True] * specks
+    assert [group.fixed_on_lens for group in grouper.groups()] == [False] * others + [True] * specks
 
 
 def test_a_weak_second_box_on_someone_never_becomes_a_second_sighting(ground):
@@ -149,3 +150,37 @@ def test_a_weak_second_box_on_someone_never_becomes_a_second_sighting(ground):
     boxes = [(person, replace(shifted, score=0.3)), (shifted,), (person,), (shifted,)]
     groups = grouped(replace(frame, detections=each) for frame, each in zip(frames, boxes, strict=True)).groups()
     assert [(group.count, group.score >= 0.5) for group in groups] == [(4, True), (1, False)]
+
+
+def boxes_in_a_hover(ground, *looks):
+    """Each look is a list of (box, score)."""
+    pixels = ground[:HEIGHT, :WIDTH]
+    for frame, found in zip(film(ground, [0] * len(looks), lambda n: []), looks, strict=True):
+        yield replace(
+            frame, detections=tuple(Detection(box, score, look=describe(pixels, box)) for box, score in found)
+        )
+
+
+@pytest.mark.parametrize(("sliver_x", "counts"), [(204, [3]), (218, [2, 1])])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_faint_sliver_at_the_edge_joins_only_a_box_that_it_lies_on(ground, sliver_x, counts, order):
+    looks = [[((sliver_x, 0, 24, 14), 0.4)], [((200, 0, 30, 30), 0.8)], [((200, 0, 30, 30), 0.8)]]
+    assert [group.count for group in grouped(boxes_in_a_hover(ground, *looks[::order])).groups()] == counts
+
+
+def test_one_of_two_people_in_a_box_gets_a_sighting_of_their_own(ground):
+    both, one, bystander = ((200, 100, 50, 40), 0.8), ((196, 96, 26, 26), 0.7), ((300, 100, 30, 30), 0.8)
+    frames = boxes_in_a_hover(ground, [both, bystander], [both, bystander], [one, bystander])
+    assert [group.count for group in grouped(frames).groups()] == [3, 2, 1]
+
+
+def test_someone_who_comes_out_where_another_thing_was_is_new(ground):
+    frames = film(ground, [0] * 6, lambda n: [((200, 100), BLUE)] if n < 3 else [((203, 100), RED)])
+    assert [group.count for group in grouped(frames).groups()] == [3, 3]
+
+
+def test_a_speck_does_not_take_in_someone_whom_it_passes_over(ground):
+    frames = film(
+        ground, range(0, 960, 120), lambda n: [((120 * n + 300, 100), WHITE), *[((780, 100), WHITE)] * (n == 5)]
+    )
+    assert [(group.count, group.fixed_on_lens) for group in grouped(frames).groups()] == [(1, False), (8, True)]

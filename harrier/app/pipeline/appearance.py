@@ -14,6 +14,7 @@ from harrier.app.pipeline.decode.media import Pixels
 from harrier.app.pipeline.facts import Box
 
 SAME_BODY = 24.0  # body distances up to this may be one thing
+OTHER_BODY = 48.0  # and beyond this they are not, even in one place
 SAME_PLACE = 0.5  # place similarities from this up are seldom chance
 SURELY_SAME_PLACE = 0.62  # and from this up, even among hundreds of candidates
 SIMILAR_PLACE = 0.34

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,6 +37,7 @@ class Item:
     frames: dict[float | None, AnalysedFrame] = field(default_factory=dict)
     pose_at: PoseAt = lambda time_s: None
     corrections: Corrections = NO_CORRECTIONS
+    clock: datetime | None = None  # the camera's own, at the start
     span: Span | None = None  # of a video
     notes: list[str] = field(default_factory=list)
     error: str | None = None  # a cut-off video has both frames and an error
@@ -116,11 +118,11 @@ class Scan:
         try:
             if is_photo:
                 photo = read_photo(item.path)
-                item.pose_at, item.notes = lambda time_s: photo.pose, list(photo.notes)
+                item.pose_at, item.notes, item.clock = lambda time_s: photo.pose, list(photo.notes), photo.clock
             else:
                 sidecars = item.sidecars + namesakes(item.path)
                 track = self.decoders.call(video_track, item.path, sidecars, self.telemetry_offset_s)
-                item.pose_at, item.notes = track.pose_at, list(track.notes)
+                item.pose_at, item.notes, item.clock = track.pose_at, list(track.notes), track.clock
                 takeoff = self.corrections.takeoff or track.takeoff or find_takeoff(track.poses)
                 item.corrections, item.span = replace(self.corrections, takeoff=takeoff), Span.of(track)
         except HarrierError as error:
@@ -135,7 +137,7 @@ class Scan:
         placing = Placing(item.pose_at, item.frames.values(), self.terrain, item.corrections)
         shots = [(frame, placing.view(frame)) for frame in item.frames.values()]
         for frame, view in shots:
-            self.grouper.add(item.name, frame, view)
+            self.grouper.add(item.name, frame, view, clock=item.clock)
         item.notes += placing.notes + notices(shots)
         item.pose_at = lambda time_s: None  # an hour's track is large, and has done its work
         self._items[item.name] = item

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
@@ -19,6 +20,7 @@ from harrier.app.pipeline.grouping.grouper import Grouper
 from harrier.app.pipeline.grouping.groups import Change, DetectionKey, Group
 from harrier.app.pipeline.placing import Placing
 from harrier.app.tracks.geometry import placing_of
+from harrier.app.tracks.service import camera_clock
 
 FRAMES_AT_ONCE = 500
 TRACKS_IN_MEMORY = 6
@@ -63,6 +65,7 @@ class Replay:
         self._grouper = Grouper()
         self._ids: dict[DetectionKey, int] = {}
         self._placings: dict[str, Placing] = {}
+        self._clocks: dict[str, datetime | None] = {}
         self._marks: dict[int, Conclusion] = {}  # by frame id
 
     def catch_up(self, db: Session, seconds: float) -> bool:
@@ -114,8 +117,11 @@ class Replay:
                 facts = AnalysedFrame.from_json(frame.facts)
                 keys = [DetectionKey(frame.source_id, facts.time_s, n) for n in range(len(facts.detections))]
                 self._ids |= {key: ids[frame.id, key.number] for key in keys}
+                if frame.source_id not in self._clocks:
+                    self._clocks[frame.source_id] = camera_clock(db, frame.source_id, 0)
                 with _blaming(frame.source_id):
-                    change = self._grouper.add(frame.source_id, facts, self._placing(db, frame.source_id).view(facts))
+                    view = self._placing(db, frame.source_id).view(facts)
+                    change = self._grouper.add(frame.source_id, facts, view, clock=self._clocks[frame.source_id])
                 self.through_frame_id = frame.id
                 yield frame, keys, change
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 
@@ -25,14 +26,19 @@ class Glimpse:
     view: View | None
     place: Position | NoPosition
     flight: Hashable
+    clock_s: float | None  # by the camera's own clock, which is all that most consumer drones record
 
     @property
     def position(self) -> Position | None:
         return self.place if isinstance(self.place, Position) else None
 
     @property
+    def size(self) -> tuple[float, float]:
+        return self.detection.box[2:]
+
+    @property
     def length(self) -> float:
-        return max(*self.detection.box[2:], 1.0)
+        return max(*self.size, 1.0)
 
     @property
     def utc_s(self) -> float | None:
@@ -42,13 +48,15 @@ class Glimpse:
     @property
     def order(self) -> float:
         """Sorts glimpses by time, as far as that is known."""
-        return self.utc_s or self.key.time_s or 0.0
+        return self.utc_s or self.clock_s or self.key.time_s or 0.0
 
     def seconds_after(self, other: "Glimpse") -> float | None:
         if self.key.source == other.key.source and self.key.time_s is not None and other.key.time_s is not None:
             return self.key.time_s - other.key.time_s
-        mine, theirs = self.utc_s, other.utc_s
-        return None if mine is None or theirs is None else mine - theirs
+        for mine, theirs in ((self.utc_s, other.utc_s), (self.clock_s, other.clock_s)):
+            if mine is not None and theirs is not None:
+                return mine - theirs
+        return None
 
 
 def centre(detection: Detection) -> tuple[float, float]:
@@ -56,17 +64,20 @@ def centre(detection: Detection) -> tuple[float, float]:
     return x + w / 2, y + h / 2
 
 
-def glimpses_in(source: str, frame: AnalysedFrame, view: View | None, flight: Hashable) -> list[Glimpse]:
+def glimpses_in(
+    source: str, frame: AnalysedFrame, view: View | None, flight: Hashable, clock: datetime | None = None
+) -> list[Glimpse]:
     if not frame.detections:
         return []
     centres = [centre(detection) for detection in frame.detections]
     places = view.locate(centres) if view else [NO_TELEMETRY] * len(centres)
+    clock_s = clock.replace(tzinfo=UTC).timestamp() + (frame.time_s or 0) if clock else None
     echoes, glimpses = _echoes(frame.detections), []
     for number, (detection, place) in enumerate(zip(frame.detections, places, strict=True)):
         x, y, w, h = detection.box
         at_edge = min(x, y, frame.width - x - w, frame.height - y - h) < _EDGE_PX
         key = DetectionKey(source, frame.time_s, number)
-        glimpses.append(Glimpse(key, detection, frame.sensor, at_edge, echoes[number], view, place, flight))
+        glimpses.append(Glimpse(key, detection, frame.sensor, at_edge, echoes[number], view, place, flight, clock_s))
     return glimpses
 
 

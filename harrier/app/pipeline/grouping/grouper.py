@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from harrier.app.geo.view import View
 from harrier.app.pipeline.facts import AnalysedFrame
@@ -10,6 +11,7 @@ from harrier.app.pipeline.grouping.doubles import double_of, nested_boxes
 from harrier.app.pipeline.grouping.glimpse import Glimpse, glimpses_in
 from harrier.app.pipeline.grouping.ground import GroundIndex
 from harrier.app.pipeline.grouping.groups import Change, DetectionKey, Group
+from harrier.app.pipeline.grouping.overlaps import Album
 from harrier.app.pipeline.grouping.specks import SpeckWatch
 from harrier.app.pipeline.grouping.thing import Thing
 from harrier.app.pipeline.grouping.tracker import Tracker
@@ -38,6 +40,7 @@ class Grouper:
     def __init__(self) -> None:
         self._thing_of: dict[DetectionKey, Thing] = {}
         self._ground = GroundIndex()
+        self._album = Album()
         self._specks = SpeckWatch()
         self._counts: dict[FrameKey, int] = {}
         self._runs: dict[FrameKey, _Run] = {}  # by their last frame
@@ -46,16 +49,24 @@ class Grouper:
         self._touched: dict[Thing, None] = {}
         self._absorbed: list[DetectionKey] = []
 
-    def add(self, source: str, frame: AnalysedFrame, view: View | None = None, flight: Hashable = None) -> Change:
+    def add(
+        self,
+        source: str,
+        frame: AnalysedFrame,
+        view: View | None = None,
+        flight: Hashable = None,
+        clock: datetime | None = None,
+    ) -> Change:
         """Takes in one frame; adding it again changes nothing.
 
         `view` is the frame's geometry, if it has a pose (see `placing.Placing.view`). Sources with equal `flight`
-        share a compass and GPS bias, which their views cannot average away.
+        share a compass and GPS bias, which their views cannot average away. `clock` is what the camera's own clock
+        showed at the start of the source.
         """
         self._touched, self._absorbed = {}, []
         if (source, frame.time_s) not in self._counts:
             self._counts[source, frame.time_s] = len(frame.detections)
-            glimpses = glimpses_in(source, frame, view, flight)
+            glimpses = glimpses_in(source, frame, view, flight, clock)
             for glimpse in glimpses:
                 thing = self._thing_of[glimpse.key] = Thing(glimpse, serial=len(self._thing_of))
                 self._touched[thing] = None
@@ -64,6 +75,9 @@ class Grouper:
             glimpses = [glimpse for glimpse in glimpses if not glimpse.echo]
             if frame.time_s is not None:
                 self._follow(source, frame, glimpses)
+            else:
+                for key, earlier in self._album.matches(glimpses):
+                    self._join(key, earlier)
             for thing, other in self._ground.matches([(g, self._thing_of[g.key]) for g in glimpses]):
                 self._join(thing.key, other.key)
             for key in [thing.key for thing in self._touched if thing.nested]:

@@ -4,6 +4,8 @@ Two positions are often further out than two people stand apart, so nearness alo
 things stay apart: a second sighting of one person costs a glance, and one sighting of two people can cost a life.
 """
 
+from itertools import permutations
+
 import numpy as np
 
 from harrier.app.geo.earth import Floats, distance_m, to_metres
@@ -12,14 +14,17 @@ from harrier.app.pipeline import appearance
 from harrier.app.pipeline.grouping.glimpse import Glimpse
 from harrier.app.pipeline.grouping.pairing import Pairing, unrivalled
 from harrier.app.pipeline.grouping.thing import Thing, placed
+from harrier.app.pipeline.grouping.track import MAX_WALK_CANDIDATES
 from harrier.model.runtime.detections import DEFAULT_MIN_SCORE
 
 MAX_REACH_M = 60.0
 NEAR_M = 1.5  # half the distance at which two people must stay two
 SAME_MOMENT_S = 2.0
+LENSES_DISAGREE_M = 2.0
 WALK_M_PER_S = 2.0
 SHORT_WALK_S = 15.0
 LONG_WALK_S = 120.0
+UNSTEADY = 0.4  # of a step: a change of pace, or a clock that counts whole seconds
 LOOKS_TRIED = 3
 MAX_VOTERS = 400
 
@@ -29,7 +34,10 @@ Pairs = list[tuple[Thing, Thing]]
 def recognise(asking: list[tuple[Glimpse, Thing]], earlier: list[Thing]) -> tuple[Pairs, Pairs]:
     """Which of one frame's things are earlier ones: those that stayed put, and those that walked."""
     glimpses, one = [glimpse for glimpse, _ in asking], asking[0][0]
-    here, there = [placed(glimpse) for glimpse in glimpses], [t.group.position for t in earlier if t.group.position]
+    # A view through another lens at this moment shares all of this one's errors but the lens's own.
+    twins = [next((g.position for g in thing.best if _same_moment(one, g)), None) for thing in earlier]
+    here = [placed(glimpse) for glimpse in glimpses]
+    there = [position for twin, t in zip(twins, earlier, strict=True) if (position := twin or t.group.position)]
     offsets = _metres(here[0], here)[:, None] - _metres(here[0], there)
     distance = np.linalg.norm(offsets, axis=2)
     errors = np.hypot(np.array([p.error_m for p in here])[:, None], [p.error_m for p in there])
@@ -43,8 +51,8 @@ def recognise(asking: list[tuple[Glimpse, Thing]], earlier: list[Thing]) -> tupl
     in_view = _in_view(one, there)  # so that, were it another thing, it would have been seen too
 
     recognised = (distance <= reach) & alike & (place >= appearance.SAME_PLACE)
-    paired = np.array([any(_same_moment(one, glimpse) for glimpse in thing.best) for thing in earlier])
-    paired = paired & (distance <= 2 * NEAR_M + np.array([p.own_error_m for p in here])[:, None])
+    paired = np.array([twin is not None for twin in twins]) & (np.isinf(unlike) | (unlike <= appearance.OTHER_BODY))
+    paired &= distance <= 2 * NEAR_M + np.array([p.own_error_m for p in here])[:, None]
     bias = _shared_offset(offsets, recognised | (paired & sure))
     miss = distance if bias is None else np.linalg.norm(offsets - bias, axis=2)
     pairing = Pairing(miss / NEAR_M + np.minimum(unlike, 60) / 60 - 3 * place - sure)
@@ -56,18 +64,44 @@ def recognise(asking: list[tuple[Glimpse, Thing]], earlier: list[Thing]) -> tupl
     trusted = bare | (bias is not None) | (np.abs(elapsed_s) <= SHORT_WALK_S)
     pairing.take(unrivalled((miss <= NEAR_M) & alike & pairing.free) & (familiar | (sure & trusted)) & ~judged)
     pairing.take(unrivalled(sure & (distance <= reach) & pairing.free) & in_view & familiar & ~judged)
-    pairing.take(paired)
+    pairing.take(paired & (miss <= LENSES_DISAGREE_M))
     standing = len(pairing.pairs)
 
     stride = WALK_M_PER_S * np.abs(elapsed_s)
-    short_walk = sure & in_view & (np.abs(elapsed_s) <= SHORT_WALK_S) & (miss <= NEAR_M + stride) & ~judged
-    pairing.take(unrivalled(short_walk & alike & pairing.free) & (unlike <= appearance.SAME_BODY / 2))
-    velocity = np.array([_velocity(thing) for _, thing in asking])[:, None]
-    on_course = np.linalg.norm(offsets - velocity * elapsed_s[:, None], axis=2) <= reach + stride / 4
-    long_walk = np.array([bool(thing.path) for thing in earlier]) & (np.abs(elapsed_s) <= LONG_WALK_S)
-    pairing.take(unrivalled(long_walk & alike & on_course & pairing.free))
-    pairs = [(asking[row][1], earlier[column]) for row, column in pairing.pairs]
+    walker = np.array([bool(thing.path) for thing in earlier])
+    look_alike = sure & in_view & (unlike <= appearance.SAME_BODY / 2) & (miss <= NEAR_M + stride) & ~judged
+    last_step = look_alike & (np.abs(elapsed_s) <= SHORT_WALK_S)
+    went = np.array([_velocity(thing) for thing in earlier]) * elapsed_s[:, None]
+    going = np.array([_velocity(thing) for _, thing in asking])[:, None] * elapsed_s[:, None]
+    kept_on = np.linalg.norm(offsets - went, axis=2) <= NEAR_M + stride / 4
+    pairing.take(unrivalled(last_step & kept_on & pairing.free))
+    on_course = np.linalg.norm(offsets - going, axis=2) <= reach + stride / 4
+    pairing.take(unrivalled(walker & (np.abs(elapsed_s) <= LONG_WALK_S) & alike & on_course & pairing.free))
+    step_before = look_alike & (np.abs(elapsed_s) <= 2 * SHORT_WALK_S) & pairing.free
+    in_a_row = _steady_walks(step_before, last_step, offsets, elapsed_s, earlier)
+    pairs = [(asking[row][1], earlier[column]) for row, column in pairing.pairs + in_a_row]
     return pairs[:standing], pairs[standing:]
+
+
+def _steady_walks(
+    firsts: np.ndarray, seconds: np.ndarray, offsets: Floats, elapsed_s: Floats, earlier: list[Thing]
+) -> list[tuple[int, int]]:
+    """One that vanishes as a look-alike appears may be a rock and a person. Three in a row is one that walks."""
+    walks = []
+    for row in np.flatnonzero(firsts.sum(axis=1) >= 2).tolist():
+        nearest = sorted(np.flatnonzero(firsts[row]).tolist(), key=lambda column: np.hypot(*offsets[row, column]))
+        for first, second in permutations(nearest[:MAX_WALK_CANDIDATES], 2):
+            share = elapsed_s[second] / elapsed_s[first] if elapsed_s[first] else 0
+            if seconds[row, second] and 0 < share < 1 and not earlier[first].seen_beside(earlier[second]):
+                whole, last = offsets[row, first], offsets[row, second]
+                astray, shorter_step = np.hypot(*last - share * whole), min(np.hypot(*last), np.hypot(*whole - last))
+                if shorter_step > NEAR_M and astray <= UNSTEADY * shorter_step:
+                    walks.append((astray, row, first, second))
+    pairs: list[tuple[int, int]] = []
+    for _, row, first, second in sorted(walks):
+        if not any(row == taken_row or column in (first, second) for taken_row, column in pairs):
+            pairs += [(row, first), (row, second)]
+    return pairs
 
 
 def _metres(origin: Position, positions: list[Position]) -> Floats:

@@ -1,9 +1,11 @@
 """Notices a mark on the lens or the sensor in a series of photos: one pixel, photo after photo, over other ground."""
 
 from collections import deque
+from itertools import combinations
 
 import numpy as np
 
+from harrier.app.geo.earth import distance_m
 from harrier.app.pipeline import appearance
 from harrier.app.pipeline.facts import AnalysedFrame
 from harrier.app.pipeline.grouping.glimpse import Glimpse, centre
@@ -34,4 +36,11 @@ class SpeckWatch:
 def _over_other_ground(twins: list[Glimpse]) -> bool:
     looks = appearance.Looks([glimpse.detection.look for glimpse in twins])
     same_ground = np.triu(looks.place_similarity(looks), k=1).max() >= appearance.SAME_PLACE
-    return not (same_ground or looks.bare.any())
+    if not looks.bare.any():
+        return not same_ground
+    # Snow and water look the same everywhere, so only positions can tell.
+    places = [glimpse.position for glimpse in twins if glimpse.position]
+    return len(places) == len(twins) and all(
+        distance_m((one.lat, one.lon), (other.lat, other.lon)) > max(one.error_m, other.error_m)
+        for one, other in combinations(places, 2)
+    )

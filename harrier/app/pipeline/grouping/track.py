@@ -14,6 +14,8 @@ SAME_SPOT = 0.6
 WALKED = 2.5  # how far a thing must get from where it began to count as moving
 DRIFT = 0.02  # of the pixels that the ground has moved: parallax, and the error of the motion itself
 RECENT_S = 4.5  # two looks, at their slowest
+SURE_SCORE = 0.35  # weaker detections are too many to be linked on anything but their place
+MAX_WALK_CANDIDATES = 8
 SPECK_VIEWS = 3
 SPECK_TRAVEL_PX = 150.0
 

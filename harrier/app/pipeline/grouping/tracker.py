@@ -7,18 +7,28 @@ import numpy as np
 from harrier.app.pipeline import appearance
 from harrier.app.pipeline.decode.motion import carry
 from harrier.app.pipeline.facts import AnalysedFrame
+from harrier.app.pipeline.grouping.boxes import CENTRAL, MOSTLY_INSIDE, area_ratio, share_inside
 from harrier.app.pipeline.grouping.glimpse import Glimpse, centre
 from harrier.app.pipeline.grouping.pairing import Pairing, unrivalled
-from harrier.app.pipeline.grouping.track import DRIFT, RECENT_S, SAME_SPOT, Link, Track, same_pixel
+from harrier.app.pipeline.grouping.track import (
+    DRIFT,
+    MAX_WALK_CANDIDATES,
+    RECENT_S,
+    SAME_SPOT,
+    SURE_SCORE,
+    Link,
+    Track,
+    same_pixel,
+)
+from harrier.model.runtime.detections import DEFAULT_MIN_SCORE
 
 WALK_PER_S = 3.0  # box lengths: a brisk walk, for someone upright seen from above
 SHORT_STEP = 1.5
 ELBOW_ROOM = 4.0
 PARALLAX = 0.3  # of the ground's motion, at worst: that motion may have been measured on treetops
-SURE_SCORE = 0.35  # weaker detections are too many to be linked on anything but their place
+RESIZED = 1.5  # in area
 MEMORY_S = 180.0
 MAX_TRACKS = 1000
-MAX_WALK_CANDIDATES = 8
 
 
 class Tracker:
@@ -63,6 +73,7 @@ class _Comparison:
         self.on_screen_px = np.linalg.norm(points - rows([centre(track.last.detection) for track in known]), axis=2)
         self.stuck = same_pixel(self.on_screen_px, length)
         self.walking, self.speck = rows([t.walking for t in known]), rows([t.stuck_px > 0 for t in known])
+        self.on_lens = rows([track.fixed_on_lens for track in known])
         self.in_both_frames = _inside(xy, frame) & _was_in_view(points, frame)
 
         looks, seen = (appearance.Looks([t.model.detection.look for t in tracks]) for tracks in (known, fresh))
@@ -72,6 +83,14 @@ class _Comparison:
         self.cut = rows([track.model.at_edge for track in known]) | np.array([track.model.at_edge for track in fresh])
         known_scores, scores = rows([track.score for track in known]), np.array([track.score for track in fresh])
         self.sure = (known_scores >= SURE_SCORE) & (scores >= SURE_SCORE)
+        self.faint = np.minimum(known_scores, scores) < DEFAULT_MIN_SCORE
+
+        sizes, known_sizes = np.array([t.model.size for t in fresh]), rows([t.model.size for t in known])
+        on_it = share_inside(points - xy, sizes, known_sizes) >= MOSTLY_INSIDE
+        # A box that both changes size and moves aside has gone from two people to one of them, or back.
+        regrouped = (area_ratio(sizes, known_sizes) >= RESIZED) & (self.away > CENTRAL + self.drift)
+        # A faint box alerts nobody by itself, so little is lost by leaving it out unless it lies right on the other.
+        self.doubtful = (self.faint & ~on_it) | (~self.cut & (regrouped | (unlike > appearance.OTHER_BODY)))
         self.cost = np.fmin(self.away, 9) + unlike / 60 - self.place - 2 * known_scores * scores
 
     def chains(self) -> list[list[Track]]:
@@ -79,14 +98,15 @@ class _Comparison:
         away, drift, alike = self.away, self.drift, self.alike
         lost, recent, familiar = np.isnan(away), self.age_s <= RECENT_S, self.place >= appearance.SIMILAR_PLACE
         pairing = Pairing(self.cost)
-        near = away <= SAME_SPOT + np.minimum(drift, SAME_SPOT)
+        pairing.take(recent & alike & self.stuck & self.on_lens)  # before it can take someone whom it passes over
+        near = (away <= SAME_SPOT + np.minimum(drift, SAME_SPOT)) & ~self.doubtful
         pairing.take(near & ((drift <= 1) | familiar | (self.cut & alike)))
         displaced = alike & (away <= 1 + PARALLAX / DRIFT * drift)
         pairing.take(unrivalled(displaced & (self.place >= appearance.SAME_PLACE)))
         pairing.take(lost & alike & (self.place >= appearance.SURELY_SAME_PLACE))
         pairing.take(recent & alike & self.stuck & (lost | self.speck))
 
-        plausible = recent & alike & self.sure
+        plausible = recent & alike & self.sure & ~(self.faint & self.cut)
         within_reach = plausible & (away <= SAME_SPOT + WALK_PER_S * self.age_s)
         alone = unrivalled(self.sure & recent & (away <= ELBOW_ROOM))
         # One that has left the picture and one that has just entered it are no reason to think of a walk.
