@@ -119,11 +119,10 @@ def test_a_scan_is_marked_against_the_answers():
     sightings = [sighting(0, 1), sighting(2), sighting(50, 50, 90), sighting(300)]
     result = compare({"people": people, "fps": 1, "frames": [frame]}, sightings)
     assert (result.found, result.sightings_per_person, result.merged, result.false_alarms) == (2, 1.5, 1, 1)
-
-    faint_stray = sighting(50, 50, 90, scores=(0.9, 0.9, 0.3))
-    for others, merged in (([], 1), ([sighting(90)], 0)):
-        assert compare({"people": people, "fps": 1, "frames": [frame]}, [faint_stray, *others]).merged == merged
     assert (result.median_error_m, result.inside_radius) == (pytest.approx(11.1, abs=0.1), 0)
+
+    faint_stray = sighting(50, 50, 90, scores=(0.9, 0.9, 0.2))
+    assert compare({"people": people, "fps": 1, "frames": [frame]}, [faint_stray, sighting(90)]).merged == 1
 
 
 def test_a_pushed_stream_carries_video_and_telemetry(picture, tmp_path):

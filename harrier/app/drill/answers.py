@@ -9,7 +9,6 @@ from typing import Any
 from harrier.app.drill.flight import FPS, Flight
 from harrier.app.drill.mark import MARK
 from harrier.app.geo.earth import distance_m, to_degrees
-from harrier.model.runtime.detections import DEFAULT_MIN_SCORE
 
 Json = Mapping[str, Any]
 
@@ -42,25 +41,21 @@ def compare(answers: Json, sightings: Sequence[Json]) -> Result:
     """A sighting, as `harrier scan --json` prints it, shows the people in whose boxes its detections are centred."""
     places = {str(person["id"]): (person["lat"], person["lon"]) for person in answers["people"]}
     found: set[str] = set()
-    true = 0
-    others: list[list[tuple[str, float]]] = []  # for each sighting, its detections of somebody else
+    true = merged = 0
     misses = []
     for sighting in sightings:
-        scored = [(hit, each["score"]) for each in sighting["detections"] if (hit := _people_under(answers, each))]
-        hits = [hit for hit, _ in scored]
+        hits = [hit for detection in sighting["detections"] if (hit := _people_under(answers, detection))]
         if not hits:
             continue
         true += 1
         # Boxes overlap where people stand close, so it is one person if one of them fits every detection.
         fits_all = [person for person in hits[0] if all(person in hit for hit in hits)]
+        merged += not fits_all
         nearest = [hit[0] for hit in hits]
         person = max(fits_all or nearest, key=nearest.count)
         found.add(person)
-        others.append([(hit[0], score) for hit, score in scored if person not in hit])
         if sighting["lat"] is not None:
             misses.append((distance_m(places[person], (sighting["lat"], sighting["lon"])), sighting["error_m"]))
-    # A faint box that strays onto a neighbour, who has a sighting of their own, has hidden nobody.
-    merged = sum(any(score >= DEFAULT_MIN_SCORE or who not in found for who, score in strays) for strays in others)
     return Result(
         people=len(places),
         found=len(found),
