@@ -193,6 +193,23 @@ def test_pushed_h265_is_searched_and_recorded_as_it_came(site, api, incident, tm
     assert_recorded(site, incident, sighting)
 
 
+def test_video_with_no_whole_key_frame_is_recorded_readably(site, api, incident):
+    picture, options = ground(520, 240, [(400, 120, 0.9)]), {"intra-refresh": "1"}
+    stream = add_stream(api, incident)
+    url = waiting(api, stream)["rtsp"]
+    with av.open(url, "w", "rtsp", container_options={"rtsp_transport": "tcp"}) as output:
+        video = output.add_stream("libx264", 10, {"preset": "ultrafast", "tune": "zerolatency", "g": "10"} | options)
+        video.width, video.height = 320, 240
+        for number in range(70):
+            frame = av.VideoFrame.from_ndarray(picture[:, 2 * number : 2 * number + 320].copy(), "bgr24")
+            frame.pts = number
+            output.mux(video.encode(frame))
+            time.sleep(0.1)
+    assert [piece["state"] for piece in api.finished(incident, 30).values()] == ["done"]
+    [sighting] = api.items(incident, "sightings")
+    assert_recorded(site, incident, sighting)
+
+
 def test_klv_survives_srt_a_clock_that_jumps_back_and_a_change_of_resolution(api, incident):
     stream = add_stream(api, incident)
     with forwarding(waiting(api, stream)["srt"]) as sender:

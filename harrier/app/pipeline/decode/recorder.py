@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +19,7 @@ from harrier.app.pipeline.decode.child import Item
 SAME_FRAME_S = 0.002  # a piece's name gives its start to the millisecond
 # Without the second, a data track that falls silent would hold video back from the disk for ten seconds.
 _AT_ONCE = {"flush_packets": "1", "max_interleave_delta": "1"}
+_H264_PARAMETERS = re.compile(b"\0\0\1[\x27\x47\x67]")  # the start of a sequence parameter set
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +78,7 @@ class Recorder:
                 if self._piece is None or time_s - self._piece.start_s >= self._recording.piece_s:
                     yield from self.finish()
                     self._start(self._recording.piece_from(time_s))
+                    packet = _self_contained(packet)
                     yield RecordingState(None), None
                 elif self._sync and (self._syncing is None or self._syncing.done()):
                     self._syncing = self._sync()
@@ -108,3 +111,14 @@ class Recorder:
         self._files.enter_context(container)
         self._outputs = {track.index: container.add_stream_from_template(track) for track in self._tracks}
         self._piece, self._container = piece, container
+
+
+def _self_contained(packet: av.Packet) -> av.Packet:
+    """The key frames of an encoder that refreshes the picture bit by bit may lack what a decoder starts from."""
+    codec, data = packet.stream.codec_context, bytes(packet)
+    if codec.name != "h264" or not codec.extradata or _H264_PARAMETERS.search(data):
+        return packet
+    whole = av.Packet(codec.extradata + data)
+    whole.stream, whole.time_base, whole.is_keyframe = packet.stream, packet.time_base, True
+    whole.pts, whole.dts = packet.pts, packet.dts
+    return whole
