@@ -46,13 +46,16 @@ class _Result:
 
 def rescan(kind: Kind, run: Run) -> None:
     with run.saving() as (db, incident):
+        # Counting the frames that are left takes longer by the hour, and holds up the stream's alerts.
+        state = service.rescan_of(db, incident, kind)
+        if kind == "exhaustive" and state.state == "waiting" and state.frames_left and _streaming(db):
+            return leases.postpone(db, run.job, LOOK_AGAIN_S)
         if kind == "colours":
             wanted, wait_s = bool(incident.colours), 0.0
             service.report(db, incident, kind, "running" if wanted else "done")
         else:
             wanted, wait_s = run.settings.second_pass and incident.status == "active", _seconds_until_idle(run, db)
             service.report(db, incident, kind, "running" if wanted and not wait_s else "waiting")
-        state = service.rescan_of(db, incident, kind)
         if not wanted or not state.frames_left:
             return leases.finish(db, run.job)
         if wait_s:
@@ -75,7 +78,11 @@ def _seconds_until_idle(run: Run, db: Session) -> float:
 def _busy(db: Session) -> bool:
     """With any incident's footage or live stream."""
     files = select(Job.id).where(Job.state == "open", Job.kind.in_((*OWN_JOBS, service.JOB["colours"])))
-    return any(db.scalar(query.limit(1)) for query in (files, select(Stream.id).filter_by(state="live")))
+    return bool(db.scalar(files.limit(1))) or _streaming(db)
+
+
+def _streaming(db: Session) -> bool:
+    return bool(db.scalar(select(Stream.id).filter_by(state="live").limit(1)))
 
 
 def _search(run: Run, incident: Incident, kind: Kind, state: Rescan) -> list[_Result]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from datetime import timedelta
 
-from sqlalchemy import insert, select
+from sqlalchemy import BigInteger, cast, func, insert, select
 from sqlalchemy.orm import Session
 
 from harrier.app.geo.pose import Pose
@@ -50,7 +50,10 @@ def latest_fix(db: Session, stream: Stream) -> Pose | None:
 
 
 def flown_lines(db: Session, stream: Stream) -> list[Line]:
-    query = select(StreamPose.log_id, StreamPose.time_s, StreamPose.lat, StreamPose.lon).filter_by(stream_id=stream.id)
+    """From one pose a second, because every open map asks again and again."""
+    last = select(func.max(StreamPose.id)).filter_by(stream_id=stream.id)
+    chosen = StreamPose.id.in_(last.group_by(StreamPose.log_id, cast(StreamPose.time_s, BigInteger)))
+    query = select(StreamPose.log_id, StreamPose.time_s, StreamPose.lat, StreamPose.lon).where(chosen)
     by_log: dict[str | None, list[Pose]] = {}
     for log_id, time_s, lat, lon in db.execute(query):
         by_log.setdefault(log_id, []).append(Pose(time_s, lat, lon))
