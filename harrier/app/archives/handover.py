@@ -127,7 +127,8 @@ def _pictures(store: Database, media: Media, sighting: Sighting) -> Iterator[tup
         yield f"pictures/{sighting.number}.jpg", crop.jpeg
     if sighting.verdict in (*FINDS, "unsure"):
         try:
-            frame = jpeg(media.pixels(source, best["time_s"]), MAX_SIDE_PX)
-        except HarrierError:  # the page says that it is not there
+            ready = media.ready_picture(source, best["time_s"])
+            frame = ready.read_bytes() if ready else jpeg(media.pixels(source, best["time_s"]), MAX_SIDE_PX)
+        except (HarrierError, OSError):  # the page says that it is not there
             return
         yield f"pictures/{sighting.number}-frame.jpg", frame

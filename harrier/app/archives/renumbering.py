@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import Column, Connection, Table, func, select
@@ -15,6 +16,7 @@ _IRREGULAR = {"anchor_id": "detections", "undoes": "verdicts"}
 _ADDRESS = re.compile(r"^/api/(\w+)/(\d+)(?=/|$)")
 
 
+@lru_cache(maxsize=1000)
 def table_named_by(name: str) -> str | None:
     """through_frame_id refers to frames."""
     words = name.split("_")

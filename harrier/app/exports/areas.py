@@ -69,7 +69,8 @@ def areas_of(db: Session, incident: Incident, subject: Subject, segment_id: str 
     return [
         area(f"{name} gap {number}", f"Not yet searched, in {name}.", GAP_COLOUR, smoothed(gap), segment=name)
         for name, ground in wanted
-        for number, gap in enumerate(gaps(ground, searched), 1)
+        # Only what is near, or each segment would cost as much as the whole search.
+        for number, gap in enumerate(gaps(ground, searched.intersection(ground.envelope)), 1)
     ]
 
 

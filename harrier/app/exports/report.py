@@ -27,6 +27,8 @@ from harrier.app.settings import Settings
 from harrier.app.sightings.schemas import Decision
 from harrier.app.sightings.tables import Verdict
 from harrier.app.store.columns import now
+from harrier.app.streams.poses import flown_lines
+from harrier.app.streams.tables import Stream
 from harrier.app.terrain.service import terrains_of
 from harrier.app.tracks.tables import FlownTrack
 
@@ -87,6 +89,8 @@ class Report:
             for lines in self._db.scalars(select(FlownTrack.lines).filter_by(incident_id=incident_id))
             for line in lines
         ]
+        for stream in self._db.scalars(select(Stream).filter_by(incident_id=incident_id)).all():
+            tracks += flown_lines(self._db, stream)
         standing = [each for each in self._entries if (each.sighting.verdict or UNREVIEWED) in STANDING]
         contents = Contents(standing, self._segments, self._places, self._searched, tracks)
         if not np.size(extent := contents.extent()):

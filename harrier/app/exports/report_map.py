@@ -63,12 +63,14 @@ class ReportMap:
         picture.convert("RGB").save(encoded := io.BytesIO(), "JPEG", quality=85)
         paper.image(encoded, *self._corner, *SIZE_MM)
         with paper.rect_clip(*self._corner, *SIZE_MM):
-            self._area(contents.searched, SEARCHED_COLOUR, fill=0.35, line_mm=0)
+            self._searched(contents.searched)
             with paper.local_context(draw_color=f"#{AIRCRAFT_COLOUR}", line_width=0.2, stroke_opacity=0.7):
                 for line in contents.tracks:
                     paper.polyline(self._on_page(np.reshape(line, (-1, 2))).tolist())
             for segment in contents.segments:
-                self._area(ground := shape(segment.geometry), SEGMENT_COLOUR, fill=0, line_mm=0.45)
+                with paper.local_context(draw_color=f"#{SEGMENT_COLOUR}", line_width=0.45):
+                    for ring in self._rings(ground := shape(segment.geometry)):
+                        paper.polygon(ring)
                 x, y = self._on_page(shapely.get_coordinates(ground.representative_point()))[0]
                 self._label(x, y, segment.name)
             self._grid()
@@ -92,17 +94,20 @@ class ReportMap:
     def _on_page(self, lonlats: Floats) -> NDArray[np.float64]:
         return self._corner + (self._in_world(lonlats) - self._low) * self._scale
 
-    def _area(self, ground: BaseGeometry, colour: str, *, fill: float, line_mm: float) -> None:
+    def _rings(self, ground: BaseGeometry) -> list[list[tuple[float, float]]]:
+        on_page = shapely.transform(ground, self._on_page).simplify(0.05)
+        return [shapely.get_coordinates(ring)[:-1].tolist() for ring in shapely.get_rings(shapely.get_parts(on_page))]
+
+    def _searched(self, ground: BaseGeometry) -> None:
         if ground.is_empty:
             return
-        on_page = shapely.transform(ground, self._on_page).simplify(0.05)
         with self._paper.new_path() as path:
             style = path.style
-            style.intersection_rule, style.fill_color, style.fill_opacity = "evenodd", f"#{colour}", fill
-            style.stroke_color, style.stroke_width = f"#{colour}" if line_mm else None, line_mm
-            for ring in shapely.get_rings(shapely.get_parts(on_page)):
-                path.move_to(*ring.coords[0])
-                for corner in ring.coords[1:-1]:
+            style.intersection_rule, style.fill_color, style.fill_opacity = "evenodd", f"#{SEARCHED_COLOUR}", 0.35
+            style.stroke_color = None
+            for first, *others in self._rings(ground):
+                path.move_to(*first)
+                for corner in others:
                     path.line_to(*corner)
                 path.close()
 

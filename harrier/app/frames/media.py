@@ -54,16 +54,21 @@ class Media:
             raise Invalid(f"{source.name} is not a video.")
         return self._decoders.call(clip_around, *self._in_file(source, time_s))
 
-    async def picture(self, source: Source, time_s: float | None) -> Response:
-        pictures = self._pictures(source)
-        if cached := pictures.find(source.id, time_s):
-            return stored_file(cached)
+    def ready_picture(self, source: Source, time_s: float | None) -> Path | None:
+        """A JPEG of the moment, if there is one that needs no decoding."""
+        if cached := self._pictures(source).find(source.id, time_s):
+            return cached
         if isinstance(source, Footage) and source.codec == "jpeg" and source.size_bytes <= MAX_ORIGINAL_BYTES:
-            return stored_file(file_of(self._settings, source))
+            return file_of(self._settings, source)
+        return None
+
+    async def picture(self, source: Source, time_s: float | None) -> Response:
+        if ready := self.ready_picture(source, time_s):
+            return stored_file(ready)
 
         def decode() -> bytes:
             encoded = jpeg(self.pixels(source, time_s), MAX_SIDE_PX)
-            pictures.cache(source.id, time_s, encoded)
+            self._pictures(source).cache(source.id, time_s, encoded)
             return encoded
 
         return Response(await self.in_turn(decode), headers=UNCHANGING, media_type="image/jpeg")

@@ -1,6 +1,7 @@
 from datetime import datetime, timedelta
 
 import numpy as np
+import pypdfium2
 import pytest
 from pytest import approx
 
@@ -91,3 +92,5 @@ def test_a_log_that_is_added_finds_its_own_stream(site, api, incident, frames):
     assert api.ok("GET", f"{own}/track")["lines"]
     assert api.ok("GET", other)["logs"] == []
     assert "from OWN.SRT" in api.items(incident, "log")[0]["text"]
+    report = pypdfium2.PdfDocument(api.get(f"/api/incidents/{incident}/export/pdf").content)
+    assert "All positions are" in report[0].get_textpage().get_text_range()  # the track alone gives it a map
