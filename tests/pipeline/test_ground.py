@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
+import cv2
 import numpy as np
 import pytest
 
@@ -131,3 +132,25 @@ def test_a_speck_sinks_in_photos_of_snow_once_the_aircraft_has_moved(ground, ste
     for n in range(4):
         grouper.add(f"{n}.jpg", frame, View(pose_over(500 + step * n, 500, 5 * n), SIZE))
     assert {group.fixed_on_lens for group in grouper.groups()} == {sinks}
+
+
+def test_a_searcher_on_the_next_pass_is_not_taken_for_one_who_walks_abreast(ground):
+    grouper = Grouper()
+    for source, start_s, y in (("a.mp4", 0, 460), ("b.mp4", 20, 560)):
+        for n in range(6):
+            pose = pose_over(400 + 14 * start_s, 500, start_s + n)
+            pixels = photograph(paint(ground, (400 + 14 * (start_s + n), y), RED), pose)
+            grouper.add(source, facts_of(pixels, n, n - 1 if n else None, (0, 0) if n else None), View(pose, SIZE))
+    assert [(group.count, bool(group.trail)) for group in grouper.groups()] == [(6, True)] * 2
+
+
+def test_a_slow_walker_has_a_trail_though_the_aircraft_turns_about(ground):
+    grouper, middle = Grouper(), np.divide(SIZE, 2)
+    turn = tuple(np.vstack([cv2.getRotationMatrix2D(middle, 30, 1), (0, 0, 1)]).ravel())
+    for n in range(13):
+        pose = pose_over(500, 500, n, yaw=30 * n)
+        pixel = View(pose, SIZE).project(*lat_lon(470 + 5 * n, 500))
+        frame = facts_of(paint(photograph(ground, pose), pixel, RED), n, n - 1 if n else None)
+        grouper.add("a.mp4", replace(frame, motion=turn if n else None), View(pose, SIZE))
+    [walker] = grouper.groups()
+    assert walker.trail and miss_m(walker, 530, 500) < 0.5

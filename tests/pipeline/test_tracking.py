@@ -161,10 +161,11 @@ def boxes_in_a_hover(ground, *looks):
         )
 
 
-@pytest.mark.parametrize(("sliver_x", "counts"), [(204, [3]), (218, [2, 1])])
+@pytest.mark.parametrize(("sliver_x", "counts"), [(204, [3]), (221, [2, 1])])
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_faint_sliver_at_the_edge_joins_only_a_box_that_it_lies_on(ground, sliver_x, counts, order):
-    looks = [[((sliver_x, 0, 24, 14), 0.4)], [((200, 0, 30, 30), 0.8)], [((200, 0, 30, 30), 0.8)]]
+@pytest.mark.parametrize("score", [0.4, 0.6])
+def test_a_sliver_at_the_edge_joins_only_a_box_that_it_lies_on(ground, sliver_x, counts, order, score):
+    looks = [[((sliver_x, 0, 16, 14), score)], [((200, 0, 30, 30), 0.8)], [((200, 0, 30, 30), 0.8)]]
     assert [group.count for group in grouped(boxes_in_a_hover(ground, *looks[::order])).groups()] == counts
 
 
@@ -184,3 +185,8 @@ def test_a_speck_does_not_take_in_someone_whom_it_passes_over(ground):
         ground, range(0, 960, 120), lambda n: [((120 * n + 300, 100), WHITE), *[((780, 100), WHITE)] * (n == 5)]
     )
     assert [(group.count, group.fixed_on_lens) for group in grouped(frames).groups()] == [(1, False), (8, True)]
+
+
+def test_one_step_shows_where_a_walker_goes_when_someone_else_comes_into_view(ground):
+    frames = film(ground, [0] * 3, lambda n: [((200 + 10 * n, 100), RED), *[((220, 130), BLUE)] * (n == 2)])
+    assert [group.count for group in grouped(frames).groups()] == [3, 1]

@@ -25,6 +25,7 @@ WALK_M_PER_S = 2.0
 SHORT_WALK_S = 15.0
 LONG_WALK_S = 120.0
 UNSTEADY = 0.4  # of a step: a change of pace, or a clock that counts whole seconds
+WANDER = 0.15  # of the way walked out of sight
 LOOKS_TRIED = 3
 MAX_VOTERS = 400
 
@@ -68,15 +69,17 @@ def recognise(asking: list[tuple[Glimpse, Thing]], earlier: list[Thing]) -> tupl
     standing = len(pairing.pairs)
 
     stride = WALK_M_PER_S * np.abs(elapsed_s)
-    walker = np.array([bool(thing.path) for thing in earlier])
     look_alike = sure & in_view & (unlike <= appearance.SAME_BODY / 2) & (miss <= NEAR_M + stride) & ~judged
     last_step = look_alike & (np.abs(elapsed_s) <= SHORT_WALK_S)
     went = np.array([_velocity(thing) for thing in earlier]) * elapsed_s[:, None]
     going = np.array([_velocity(thing) for _, thing in asking])[:, None] * elapsed_s[:, None]
     kept_on = np.linalg.norm(offsets - went, axis=2) <= NEAR_M + stride / 4
     pairing.take(unrivalled(last_step & kept_on & pairing.free))
-    on_course = np.linalg.norm(offsets - going, axis=2) <= reach + stride / 4
-    pairing.take(unrivalled(walker & (np.abs(elapsed_s) <= LONG_WALK_S) & alike & on_course & pairing.free))
+    # Not the error radius, within which several searchers in the same clothes may walk abreast.
+    slack = 2 * NEAR_M + WANDER * distance
+    on_course = np.linalg.norm(offsets - (went + going) / 2, axis=2) <= slack
+    on_course &= np.linalg.norm(went - going, axis=2) <= NEAR_M + stride / 4
+    pairing.take(unrivalled(on_course & (np.abs(elapsed_s) <= LONG_WALK_S) & alike & pairing.free))
     step_before = look_alike & (np.abs(elapsed_s) <= 2 * SHORT_WALK_S) & pairing.free
     in_a_row = _steady_walks(step_before, last_step, offsets, elapsed_s, earlier)
     pairs = [(asking[row][1], earlier[column]) for row, column in pairing.pairs + in_a_row]

@@ -12,7 +12,6 @@ BEST_KEPT = 8
 PLACED_KEPT = 12
 TRAIL_STEP_M = 2.0
 TRAIL_POINTS = 200
-WALK_M = 3.0
 CONFIRMATION = 0.5  # the share of the doubt that further views can remove
 RANK_WEIGHT = {"person": 1.0, "colour": 0.7}  # a colour find scores at most 0.6, so it ranks below every alert
 SPECK_WEIGHT = 0.2
@@ -64,7 +63,7 @@ class Thing:
         if not self._walks or self._fixed_on_lens or self.latest is None:
             return []
         path = self._path if self._path[-1] is self.latest else [*self._path, self.latest]
-        return path if any(_metres(path[0], glimpse) >= WALK_M for glimpse in path) else []
+        return path if any(_metres(path[0], glimpse) >= TRAIL_STEP_M for glimpse in path) else []
 
     @cached_property
     def group(self) -> Group:

@@ -31,13 +31,15 @@ def same_pixel(distance_px: np.ndarray | float, length_px: np.ndarray | float) -
     return np.less_equal(distance_px, 3 + 0.05 * length_px)
 
 
-def _same_ground(one: Glimpse, other: Glimpse) -> bool:
-    similarity = appearance.Looks([one.detection.look]).place_similarity(appearance.Looks([other.detection.look]))
-    return bool(similarity[0, 0] >= appearance.SAME_PLACE)
+def _ground_similarity(one: Glimpse, other: Glimpse) -> float:
+    return float(
+        appearance.Looks([one.detection.look]).place_similarity(appearance.Looks([other.detection.look]))[0, 0]
+    )
 
 
 @dataclass(eq=False)
 class Track:
+    first: Glimpse  # that the frame's edge did not cut
     last: Glimpse
     model: Glimpse  # the last one that the frame's edge did not cut
     xy: Floats  # where its spot of ground is in the present frame; NaN once the camera's motion has been lost
@@ -51,11 +53,16 @@ class Track:
 
     @staticmethod
     def of(glimpse: Glimpse) -> "Track":
-        return Track(glimpse, glimpse, np.array(centre(glimpse.detection)), glimpse.detection.score)
+        return Track(glimpse, glimpse, glimpse, np.array(centre(glimpse.detection)), glimpse.detection.score)
 
     @property
     def seen_s(self) -> float:
         return self.last.key.time_s or 0.0
+
+    @property
+    def stepping(self) -> bool:
+        """It has left its spot, so its next step is worth guessing."""
+        return float(np.hypot(*self.walked)) > SAME_SPOT
 
     @property
     def walking(self) -> bool:
@@ -71,7 +78,7 @@ class Track:
         length = max(glimpse.length, self.model.length)
         step, ground_px = np.nan_to_num(later.xy - self.xy), self.ground_px - later.ground_px
         step_px, elapsed_s = float(np.hypot(*step)), later.seen_s - self.seen_s
-        if step_px > SAME_SPOT * length and _same_ground(self.last, glimpse):
+        if step_px > SAME_SPOT * length and _ground_similarity(self.last, glimpse) >= appearance.SAME_PLACE:
             step_px = 0.0  # the camera's motion was that of the treetops
         # What parallax or a box cut by the frame's edge could explain is not a step.
         self.velocity = np.zeros(2)
@@ -82,11 +89,17 @@ class Track:
         if same_pixel(np.hypot(*np.subtract(centre(glimpse.detection), centre(self.last.detection))), length):
             self.stuck_views += 1
             self.stuck_px += step_px if step_px > SAME_SPOT * length else 0
-        link = Link(self.last.key, glimpse.key, float(np.hypot(*self.walked)) >= WALKED, self.fixed_on_lens)
+        # A pass may be too brief for a long walk. A short one counts once the ground around it has changed.
+        walks = float(np.hypot(*self.walked)) >= WALKED or (
+            self.walking and _ground_similarity(self.first, glimpse) < appearance.SIMILAR_PLACE
+        )
+        link = Link(self.last.key, glimpse.key, walks, self.fixed_on_lens)
         if glimpse.at_edge and not self.model.at_edge and np.hypot(*later.xy - self.xy) <= SAME_SPOT * length:
             later.xy = self.xy  # half a box has its centre in the wrong place
         self.last, self.xy, self.ground_px = glimpse, later.xy, later.ground_px
         self.score = max(self.score, later.score)
+        if self.first.at_edge:
+            self.first = glimpse
         if self.model.at_edge or not glimpse.at_edge:
             self.model = glimpse
         return link

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 
 from harrier.app.pipeline import appearance
-from harrier.app.pipeline.decode.motion import carry
+from harrier.app.pipeline.decode.motion import STILL, carry
 from harrier.app.pipeline.facts import AnalysedFrame
 from harrier.app.pipeline.grouping.boxes import CENTRAL, MOSTLY_INSIDE, area_ratio, share_inside
 from harrier.app.pipeline.grouping.glimpse import Glimpse, centre
@@ -50,8 +50,9 @@ class Tracker:
         self._tracks = sorted((t for t in self._tracks if staleness(t) <= MEMORY_S), key=staleness)[:MAX_TRACKS]
         before = np.array([track.xy for track in self._tracks]).reshape(-1, 2)
         after = carry(before, frame.motion) if frame.motion else before * np.nan
+        turn = _turn(frame)
         for track, xy, moved in zip(self._tracks, after, np.linalg.norm(after - before, axis=1).tolist(), strict=True):
-            track.xy = xy
+            track.xy, track.velocity, track.walked = xy, turn @ track.velocity, turn @ track.walked
             track.ground_px += moved
 
 
@@ -67,14 +68,15 @@ class _Comparison:
         lengths, known_lengths = np.array([t.model.length for t in fresh]), rows([t.model.length for t in known])
         length = np.maximum(lengths, known_lengths)
         self.age_s = (frame.time_s or 0) - rows([track.seen_s for track in known])
-        heading_for = xy + rows([t.velocity * t.walking for t in known]) * np.minimum(self.age_s, RECENT_S)[..., None]
+        heading_for = xy + rows([t.velocity * t.stepping for t in known]) * np.minimum(self.age_s, RECENT_S)[..., None]
         self.away = np.minimum(*(np.linalg.norm(points - guess, axis=2) for guess in (xy, heading_for))) / length
         self.drift = DRIFT * rows([track.ground_px for track in known]) / length
         self.on_screen_px = np.linalg.norm(points - rows([centre(track.last.detection) for track in known]), axis=2)
         self.stuck = same_pixel(self.on_screen_px, length)
         self.walking, self.speck = rows([t.walking for t in known]), rows([t.stuck_px > 0 for t in known])
         self.on_lens = rows([track.fixed_on_lens for track in known])
-        self.in_both_frames = _inside(xy, frame) & _was_in_view(points, frame)
+        self.in_view = _inside(xy, frame)
+        self.in_both_frames = self.in_view & _was_in_view(points, frame)
 
         looks, seen = (appearance.Looks([t.model.detection.look for t in tracks]) for tracks in (known, fresh))
         unlike, self.place = looks.body_distance(seen), looks.place_similarity(seen)
@@ -89,8 +91,9 @@ class _Comparison:
         on_it = share_inside(points - xy, sizes, known_sizes) >= MOSTLY_INSIDE
         # A box that both changes size and moves aside has gone from two people to one of them, or back.
         regrouped = (area_ratio(sizes, known_sizes) >= RESIZED) & (self.away > CENTRAL + self.drift)
-        # A faint box alerts nobody by itself, so little is lost by leaving it out unless it lies right on the other.
-        self.doubtful = (self.faint & ~on_it) | (~self.cut & (regrouped | (unlike > appearance.OTHER_BODY)))
+        sliver = self.cut & ~self.alike
+        # A sliver has no true centre to measure from, and a faint box costs nothing when it is left out.
+        self.doubtful = ((sliver | self.faint) & ~on_it) | (~self.cut & (regrouped | (unlike > appearance.OTHER_BODY)))
         self.cost = np.fmin(self.away, 9) + unlike / 60 - self.place - 2 * known_scores * scores
 
     def chains(self) -> list[list[Track]]:
@@ -115,7 +118,7 @@ class _Comparison:
         adrift = plausible & lost & (self.bare | familiar) & (self.on_screen_px <= self._frame.width / 2)
         pairing.take(unrivalled(adrift & pairing.free))
         chains = [[self._known[row], self._fresh[column]] for row, column in pairing.pairs]
-        return chains + self._steady_movers((within_reach | (plausible & self.stuck)) & pairing.free)
+        return chains + self._steady_movers(((within_reach & self.in_view) | (plausible & self.stuck)) & pairing.free)
 
     def _steady_movers(self, candidates: np.ndarray) -> list[list[Track]]:
         """One vanishing as a look-alike appears may be two people among trees. Three in a row is one that moves."""
@@ -135,6 +138,13 @@ class _Comparison:
                         candidates[[one, two]] = False
                         break
         return chains
+
+
+def _turn(frame: AnalysedFrame) -> np.ndarray:
+    """The rotation of directions on the ground since the frame before."""
+    (a, b), (c, d) = np.reshape(frame.motion or STILL, (3, 3))[:2, :2]
+    angle = np.arctan2(c - b, a + d)
+    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
 
 
 def _inside(points: np.ndarray, frame: AnalysedFrame) -> np.ndarray:
