@@ -23,7 +23,12 @@ from harrier.errors import HarrierError
     show_default=True,
     help="False alarms a validation photo at the default sensitivity.",
 )
-def command(folder: Path, graph: Path, validation: Path | None, false_alarms: float) -> None:
+@click.option(
+    "--teacher",
+    metavar="NAME|CHECKPOINT",
+    help="Checks each find: the .pt file of a `--preset teacher` run, or a model that has a teacher.",
+)
+def command(folder: Path, graph: Path, validation: Path | None, false_alarms: float, teacher: str | None) -> None:
     """Export the run in FOLDER. Put the files in the console's models folder to use them there."""
     if graph.suffix != ".onnx":
         raise click.UsageError("The model's name must end in .onnx.")
@@ -38,6 +43,6 @@ def command(folder: Path, graph: Path, validation: Path | None, false_alarms: fl
         if not validation and not (folder / VALIDATION).exists():
             raise HarrierError("This run held no images out. Give some with --validation.")
         labels = read_labels(validation or folder / VALIDATION, {name: [name] for name in checkpoint.classes}, "val")
-        model = export(checkpoint, graph, labels.images, false_alarms)
+        model = export(checkpoint, graph, labels.images, false_alarms, teacher)
     first_look = "with" if model.first_look_floor is not None else "without"
     click.echo(f"Wrote {graph} and {graph.with_suffix('.json').name}, {first_look} a first look.", err=True)

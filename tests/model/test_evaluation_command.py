@@ -50,9 +50,11 @@ def model(tmp_path_factory):
     torch.manual_seed(0)
     graph = tmp_path_factory.mktemp("model") / "mine.onnx"
     checkpoint = Checkpoint.untrained(Recipe(width=0.25, first_look=False), ("pedestrian", "car"))
+    for branch in checkpoint.network.head.class_branches:
+        branch[-1].bias.data += 7  # so that it raises alarms
     checkpoint.save(graph.with_suffix(".pt"))
     graph.write_bytes(detector_onnx(checkpoint.network))
-    Model(graph, "fcml-yolo", 1, "visible", list(checkpoint.classes), 320, False, 7.0, None).save()
+    Model(graph, "fcml-yolo", 1, "visible", list(checkpoint.classes), 320, False, 0.0, None).save()
     return graph
 
 

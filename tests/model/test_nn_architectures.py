@@ -10,7 +10,7 @@ from torch._subclasses import FakeTensorMode
 
 from harrier.model.nn.architectures import ARCHITECTURES
 from harrier.model.nn.blocks import fold_batch_norm
-from harrier.model.training.onnx_graphs import DetectorGraph, detector_onnx
+from harrier.model.training.onnx_graphs import BOXED_LOGIT, detector_onnx
 
 FOUR = ["fcml-yolo", "acs-yolov8s", "yolo11s", "yolov8s"]
 SWITCHES = {"fcml-yolo": ["msfr", "fdfe", "carafe"], "acs-yolov8s": ["afe", "cmrf", "safmn"], "yolo11s": ["p2"]}
@@ -82,19 +82,22 @@ def test_every_parameter_learns_without_a_host_sync(name):
 
 
 @pytest.mark.parametrize("name", FOUR)
-def test_one_onnx_graph_serves_every_size(name):
+def test_one_onnx_graph_gives_the_networks_boxes_at_every_size(name):
     torch.manual_seed(0)
     network = ARCHITECTURES[name](2, 0.25)
     for norm in network.modules():
         if isinstance(norm, torch.nn.BatchNorm2d):
             norm.momentum = 1.0  # with fresh statistics the signal fades and every input gives one answer
     network(torch.rand(2, 3, 128, 128))
+    for branch in network.head.class_branches:
+        torch.nn.init.constant_(branch[-1].bias, -2)  # so that the best places are given boxes
     session = onnxruntime.InferenceSession(detector_onnx(network), providers=["CPUExecutionProvider"])
-    graph = DetectorGraph(network).eval()
     for shape in [(1, 32, 32, 3), (3, 96, 160, 3), (1, 352, 64, 3)]:
         tiles = torch.randint(256, shape, dtype=torch.uint8)
         with torch.no_grad():
-            expected_xyxy, expected_logits, _ = (output.numpy() for output in graph(tiles))
+            found = network.eval()(tiles.permute(0, 3, 1, 2).flip(1) / 255)
         xyxy, logits, _ = session.run(None, {"tiles": tiles.numpy()})
-        np.testing.assert_allclose(np.sort(logits), np.sort(expected_logits), atol=0.01, rtol=1e-3)
-        np.testing.assert_allclose(xyxy[0, logits[0].argmax()], expected_xyxy[0, expected_logits[0].argmax()], atol=0.1)
+        expected_logits = found.class_logits.amax(-1).topk(logits.shape[1]).values.flip(1)
+        np.testing.assert_allclose(np.sort(logits), expected_logits, atol=0.01, rtol=1e-3)
+        nearest = (torch.from_numpy(xyxy)[:, :, None] - found.xyxy()[:, None]).abs().amax(-1).amin(-1)
+        assert nearest[logits > BOXED_LOGIT].max() < 0.5

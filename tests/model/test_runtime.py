@@ -1,4 +1,5 @@
 import dataclasses
+import json
 
 import cv2
 import numpy as np
@@ -8,46 +9,22 @@ from hypothesis import strategies as st
 
 from harrier.errors import HarrierError
 from harrier.model.runtime import engine as engine_module
-from harrier.model.runtime.catalogue import DEFAULTS, SHIPPED, find_model, list_models
+from harrier.model.runtime.catalogue import DEFAULTS, SHIPPED, find_model, list_models, read_model
+from harrier.model.runtime.contrast import with_full_contrast
 from harrier.model.runtime.detections import DEFAULT_MIN_SCORE, Detections
 from harrier.model.runtime.detector import Detector
 from harrier.model.runtime.merging import merge
 from harrier.model.runtime.search import OVERLAP_PX, search
 from harrier.model.runtime.tiling import grid
 from harrier.model.runtime.windows import windows_at_peaks
+from tests.model.red_blobs import RedBlobs, painted
 
 VISIBLE = find_model(DEFAULTS["visible"])
 
 
-class RedBlobs:
-    """An engine whose networks find red blobs, so that any error is the tiling's."""
-
-    def run(self, graph, tiles):
-        return [self.heat(tile) if "first-look" in graph.name else self.boxes(tile) for tile in tiles]
-
-    @staticmethod
-    def boxes(tile):
-        _, _, regions, _ = cv2.connectedComponentsWithStats((tile[..., 2] > 180).astype(np.uint8))
-        xywh = regions[1:, :4].astype(np.float32)
-        xyxy = np.hstack([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]])
-        # Like a real network, it is less sure of what the tile's edge cuts.
-        cut = (xyxy[:, :2] == 0).any(1) | (xyxy[:, 2:] == tile.shape[1::-1]).any(1)
-        return xyxy, np.where(cut, 2, 4).astype(np.float32), np.zeros(len(xywh), np.int64)
-
-    def heat(self, tile):
-        heat = np.full((2, tile.shape[0] // 8, tile.shape[1] // 8), -9, np.float32)
-        for left, top, right, bottom in self.boxes(tile)[0].astype(int):
-            heat[: 1 + (bottom - top >= 18), (top + bottom) // 16, (left + right) // 16] = 3
-        return (heat,)
-
-
-def found_in(size_wh, boxes, exhaustive, second_look=False):
-    picture = np.zeros((*size_wh[::-1], 3), np.uint8)
-    for left, top, right, bottom in boxes:
-        picture[top:bottom, left:right, 2] = 255
-    found = search(
-        RedBlobs(), dataclasses.replace(VISIBLE, second_look=second_look), picture, DEFAULT_MIN_SCORE, exhaustive
-    )
+def found_in(size_wh, boxes, exhaustive):
+    model = dataclasses.replace(VISIBLE, second_look=False)
+    found = search(RedBlobs(), model, painted(size_wh, boxes), DEFAULT_MIN_SCORE, exhaustive)
     return found.xyxy[np.argsort(found.xyxy[:, 0])]
 
 
@@ -67,10 +44,10 @@ def test_a_person_anywhere_is_reported_once(x, y, length, exhaustive):
     np.testing.assert_allclose(found_in((1101, 667), [box], exhaustive), [box], atol=2 + length / 10)
 
 
-@given(st.integers(100, 500), st.integers(100, 300), st.integers(12, 100))
-def test_the_second_look_maps_its_views_back(x, y, length):
-    box = (x, y, x + length // 2, y + length)
-    np.testing.assert_allclose(found_in((700, 500), [box], False, second_look=True), [box], atol=2 + length / 10)
+@given(st.lists(st.tuples(st.integers(0, 24), st.integers(0, 12)), min_size=2, max_size=30, unique=True))
+def test_everyone_in_a_group_is_reported_once(places):
+    boxes = [(x * 40, y * 45, x * 40 + 10, y * 45 + 22) for x, y in places]
+    assert sorted(map(tuple, found_in((1000, 600), boxes, False).round().tolist())) == sorted(boxes)
 
 
 @given(st.integers(0, 900), st.integers(12, 48), st.booleans())
@@ -103,6 +80,15 @@ def test_merging(boxes, count):
     assert len(merge(Detections(np.float32(boxes).reshape(-1, 4), scores, np.zeros(len(boxes), np.int64)))) == count
 
 
+@pytest.mark.parametrize(("ground", "person"), [(170, 130), (40, 15), (235, 190), (235, 20), (30, 250)])
+def test_contrast_is_raised_without_clipping_a_person(ground, person):
+    picture = np.full((300, 400, 3), ground, np.uint8)
+    picture[101:109, 201:205] = person
+    stretched = with_full_contrast(picture).astype(int)
+    expected_gain = 2.5 if abs(ground - person) < 90 else 1
+    assert stretched[105, 202, 0] - stretched[0, 0, 0] == pytest.approx(expected_gain * (person - ground), abs=1)
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (7, 3000), (33, 47), (1081, 1919)])
 def test_any_frame_size_runs_and_bare_ground_is_empty(shape):
     assert len(Detector().detect(np.full((*shape, 3), (40, 110, 70), np.uint8)).detections) == 0
@@ -125,7 +111,7 @@ def test_cuda_that_fails_gives_way_to_the_cpu_and_says_so(monkeypatch):
 
 
 def test_a_team_model_is_found_by_name_and_a_broken_one_names_its_file(tmp_path):
-    ours = dataclasses.replace(VISIBLE, graph=tmp_path / "ours.onnx", first_look_floor=None)
+    ours = dataclasses.replace(VISIBLE, graph=tmp_path / "ours.onnx", first_look_floor=None, teacher=False)
     ours.graph.write_bytes(VISIBLE.graph.read_bytes())
     with pytest.raises(HarrierError, match=r"ours\.json"):
         Detector("ours", tmp_path)
@@ -135,6 +121,13 @@ def test_a_team_model_is_found_by_name_and_a_broken_one_names_its_file(tmp_path)
     ours.graph.write_bytes(b"not a graph")
     with pytest.raises(HarrierError, match=r"ours\.onnx is not a model"):
         Detector("ours", tmp_path)
+
+
+def test_a_description_from_before_teachers_opens(tmp_path):
+    facts = json.loads(VISIBLE.graph.with_suffix(".json").read_text())
+    del facts["teacher"]
+    (tmp_path / "ours.json").write_text(json.dumps(facts))
+    assert not read_model(tmp_path / "ours.onnx").teacher
 
 
 def test_every_shipped_model_has_a_card():

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import subprocess
 import sys
@@ -9,14 +10,15 @@ import torch
 from click.testing import CliRunner
 
 from harrier.cli import main
+from harrier.errors import HarrierError
 from harrier.model.nn.architectures import ARCHITECTURES
 from harrier.model.nn.first_look import FirstLook
-from harrier.model.runtime.catalogue import PAPER_PARAMETERS, list_models
+from harrier.model.runtime.catalogue import PAPER_PARAMETERS, find_model, list_models
 from harrier.model.runtime.detector import Detector
 from harrier.model.runtime.engine import Engine
 from harrier.model.training.checkpoint import Checkpoint, load_checkpoint
 from harrier.model.training.cutouts import DECOY, PATCH, Cutout, save_cutouts
-from harrier.model.training.export import AGREEMENT, count_parameters, disagreement
+from harrier.model.training.export import AGREEMENT, add_teacher, count_parameters, disagreement
 from harrier.model.training.labelled import LabelledImage, LabelledSet
 from harrier.model.training.onnx_graphs import first_look_onnx
 from harrier.model.training.pool import ImagePool, weigh
@@ -133,6 +135,20 @@ def test_a_bad_option_names_its_cause(field, tmp_path, options, cause):
 def test_shipped_graphs_agree_with_their_checkpoints(model):
     tile = cv2.resize(np.random.default_rng(0).integers(0, 255, (20, 28, 3), np.uint8), (224, 160))
     assert disagreement(load_checkpoint(model.graph.with_suffix(".pt")), model, tile) < AGREEMENT
+
+
+def test_a_teacher_comes_from_a_checkpoint_or_from_another_model(tmp_path):
+    ours = dataclasses.replace(find_model("fcml-visible"), graph=tmp_path / "ours.onnx", teacher=False)
+    teacher = Checkpoint.untrained(PRESETS["teacher"], ("person",))
+    teacher.save(tmp_path / "teacher.pt")
+    assert add_teacher(ours, str(tmp_path / "teacher.pt")).teacher
+    tile = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)
+    assert disagreement(teacher, dataclasses.replace(ours, graph=ours.teacher_graph), tile) < 0.1
+
+    add_teacher(ours, "fcml-visible")
+    assert ours.teacher_graph.read_bytes() == find_model("fcml-visible").teacher_graph.read_bytes()
+    with pytest.raises(HarrierError, match="fcml-thermal has no teacher"):
+        add_teacher(ours, "fcml-thermal")
 
 
 def test_the_first_look_exports_exactly(tmp_path):

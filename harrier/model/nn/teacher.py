@@ -1,6 +1,7 @@
 """The teacher: the first three stages of a pretrained ConvNeXt-T (Liu et al., 2022) under FCML-YOLO's head.
 
-It sees images at twice their size, which suits ImageNet features to tiny people, and is never shipped.
+It sees images at twice their size, which suits ImageNet features to tiny people: too slow to search with, but not to
+check a few finds.
 Attribute names follow the timm checkpoint, so that its weights load as they are.
 """
 

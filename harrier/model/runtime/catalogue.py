@@ -1,6 +1,7 @@
-"""The models at hand. A model is NAME.onnx with NAME.json beside it, and may have NAME.first-look.onnx."""
+"""The models at hand. A model is NAME.onnx and NAME.json, and may have NAME.first-look.onnx and NAME.teacher.onnx."""
 
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,9 +22,10 @@ class Model:
     sensor: str
     classes: list[str]
     tile_px: int  # the largest crop that it was trained on
-    second_look: bool  # it was trained on turned crops, so turned views can check its finds
+    second_look: bool  # its finds are checked: by its teacher or, if it was trained on turned crops, by itself
     logit_shift: float  # puts the chosen threshold at a score of 0.5
     first_look_floor: float | None  # the heat logit that earns a window; None without a first look
+    teacher: bool = False
 
     @property
     def name(self) -> str:
@@ -32,6 +34,15 @@ class Model:
     @property
     def first_look_graph(self) -> Path:
         return self.graph.with_suffix(".first-look.onnx")
+
+    @property
+    def teacher_graph(self) -> Path:
+        return self.graph.with_suffix(".teacher.onnx")
+
+    @property
+    def threshold(self) -> float:
+        """In the network's own scores."""
+        return 1 / (1 + math.exp(self.logit_shift))
 
     def save(self) -> None:
         facts = {"format": FORMAT} | {name: value for name, value in vars(self).items() if name != "graph"}
@@ -52,7 +63,7 @@ def read_model(graph: Path) -> Model:
 def _graphs(folder: Path | None) -> dict[str, Path]:
     folders = [SHIPPED, Path(folder)] if folder else [SHIPPED]
     graphs = (graph for each in folders for graph in sorted(each.glob("*.onnx")))
-    return {graph.stem: graph for graph in graphs if not graph.stem.endswith(".first-look")}
+    return {graph.stem: graph for graph in graphs if not graph.stem.endswith((".first-look", ".teacher"))}
 
 
 def list_models(folder: Path | None = None) -> list[Model]:

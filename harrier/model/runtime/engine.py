@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from harrier.errors import HarrierError
 
-# A CPU is quickest while a batch fits its cache; a GPU needs far more to be busy.
-BATCH_PIXELS = {"CPU": 40_000, "CUDA": 4_000_000}
+# A CPU takes one tile on each core; a GPU needs many to be busy.
+BATCH_PIXELS = {"CPU": 0, "CUDA": 4_000_000}
 CUDA = ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC"})
 log = logging.getLogger(__name__)
 

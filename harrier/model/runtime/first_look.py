@@ -12,13 +12,14 @@ from harrier.model.runtime.catalogue import Model
 from harrier.model.runtime.engine import Engine
 from harrier.model.runtime.pyramid import Level
 from harrier.model.runtime.tiling import Tile, round_up
-from harrier.model.runtime.windows import HEAT_STRIDE, PER_SHEET, windows_at_peaks
+from harrier.model.runtime.windows import EDGE_PX, HEAT_STRIDE, PER_SHEET, windows_at_peaks
 
 HEAT_BLOCK_WH = (2048, 256)
 HEAT_MARGIN_PX = 32  # the context that the first look needs round each block
 SPARE_HEAT = 1.5  # places this far below the floor fill up the last sheet, which costs nothing
 GROUP_HEAT, GROUP_PEAKS = 0.5, 2
 CROWDED_PEAKS = 16
+GROUP_MARGIN_PX = 40
 
 Work = list[tuple[Level, Tile]]
 
@@ -35,8 +36,10 @@ def choose_places(engine: Engine, model: Model, levels: list[Level], tiles: Work
             inside = peaks[top:bottom, left:right]
             # People in a group are found better in their surroundings, and many windows cost more than the tile.
             if (inside > floor + GROUP_HEAT).sum() >= GROUP_PEAKS or (inside > floor).sum() >= CROWDED_PEAKS:
-                whole.append((level, tile))
-                inside[:] = -np.inf
+                cells_xy = np.argwhere(inside > floor)[:, ::-1] + (left, top)
+                whole.append((level, part := tile.around((cells_xy + 0.5) * HEAT_STRIDE, GROUP_MARGIN_PX, EDGE_PX)))
+                left, top, right, bottom = _in_cells(part.owned_xyxy)
+                peaks[top:bottom, left:right] = -np.inf
         windows = windows_at_peaks(peaks, heat[1] > 0, floor - SPARE_HEAT, level.size_wh)
         by_level.append(zip(windows, itertools.repeat(level)))
 

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harrier.model.runtime.catalogue import Model
+from harrier.model.runtime.contrast import with_full_contrast
 from harrier.model.runtime.detections import Detections
 from harrier.model.runtime.engine import Engine
 from harrier.model.runtime.first_look import Work, choose_places
 from harrier.model.runtime.merging import merge
 from harrier.model.runtime.pyramid import pyramid
-from harrier.model.runtime.second_look import look_again
+from harrier.model.runtime.second_look import FAINT, look_again
 from harrier.model.runtime.tiling import grid
 from harrier.model.runtime.windows import PER_SHEET, pack_sheet, unpack_sheet
 
@@ -30,11 +32,13 @@ def search(
 ) -> Detections:
     floor = _shifted(np.float32(min_score), -model.logit_shift)  # scores are the network's own until the end
 
-    def detect(tiles: list[NDArray[np.uint8]], least: float = floor) -> Iterator[Detections]:
-        for xyxy, logit, class_id in engine.run(model.graph, tiles):
+    def detect(graph: Path, tiles: list[NDArray[np.uint8]], least: float = 0.02) -> Iterator[Detections]:
+        for xyxy, logit, class_id in engine.run(graph, tiles):
             score = 1 / (1 + np.exp(-logit.clip(-50)))
             yield Detections(xyxy, score, class_id)[score >= least]
 
+    if model.sensor == "visible":
+        picture = with_full_contrast(picture)
     levels = pyramid(picture, person_px)
     tiles = [(level, tile) for level in levels for tile in grid(level.size_wh, model.tile_px, OVERLAP_PX)]
     windows: Work = []
@@ -44,7 +48,7 @@ def search(
     # Dealt like cards, so that every sheet has likely and unlikely places.
     count = math.ceil(len(windows) / PER_SHEET)
     sheets = [windows[first::count] for first in range(count)]
-    answers = detect(_cut(tiles) + [pack_sheet(_cut(sheet)) for sheet in sheets])
+    answers = detect(model.graph, _cut(tiles) + [pack_sheet(_cut(sheet)) for sheet in sheets], min(floor, FAINT))
     results = list(zip(tiles, answers, strict=False))
     for sheet, answer in zip(sheets, answers, strict=True):
         results += zip(sheet, unpack_sheet(answer), strict=False)
@@ -52,8 +56,9 @@ def search(
     found = Detections.join([level.keep_own(tile.keep_own(found)) for (level, tile), found in results if len(found)])
     found = _tidy(found, picture)
     if model.second_look:
-        found = _tidy(look_again(picture, found, lambda tiles: detect(tiles, 0.02)), picture)
-    return Detections(found.xyxy, _shifted(found.score, model.logit_shift), found.class_id)[found.score >= floor]
+        found = look_again(model, picture, found, detect)
+    best_first = np.argsort(-found.score, kind="stable")[: (found.score >= floor).sum()]
+    return Detections(found.xyxy, _shifted(found.score, model.logit_shift), found.class_id)[best_first]
 
 
 def _shifted(score: Any, logit_shift: float) -> Any:

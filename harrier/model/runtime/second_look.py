@@ -1,81 +1,105 @@
-"""Looks again at each candidate, mirrored, then turned and rescaled.
+"""Looks again at each candidate: through the model's teacher or, without one, mirrored and then turned.
 
-Among a million stones a few happen to fool the network in one view. A person looks like a person in all three.
+Among a million stones a few happen to fool a small network in one view. They rarely fool a large one, or three views.
 """
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from harrier.model.runtime.catalogue import Model
 from harrier.model.runtime.detections import Detections
+from harrier.model.runtime.merging import merge
 
-VIEW_PX = 160
-PREFERRED_PX = 26  # the length at which the turned view shows a candidate
-FAINT, LIKELY, CERTAIN = 0.15, 0.42, 0.7  # in the network's own scores
-FAINT_PER_MEGAPIXEL, MOST_PER_MEGAPIXEL = 2, 16
-UNCHECKED_SHARE = 0.85  # about what checking leaves of a real person's score
+FAINT, CLEAR = 0.15, 0.5  # in the network's own scores
+NEAR_ALERT = 0.8  # of the model's threshold
+FIRST_PER_MEGAPIXEL, MOST_PER_MEGAPIXEL = 2, 16
+ROUND = 4
+CONFIRMED = 0.95  # the share of their scores that a round of real people keeps
+LEAST_SHARE = 0.75  # what is not checked never loses more
+MOST_ENLARGED = 1.5
 MIRROR, TURN = np.array([[-1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
 
-Detect = Callable[[list[NDArray[np.uint8]]], Iterator[Detections]]
+Detect = Callable[[Path, list[NDArray[np.uint8]]], Iterator[Detections]]
 
 
 @dataclass(frozen=True)
 class View:
-    centre_xy: NDArray[np.floating]
-    side: int  # in the picture's pixels; even, so that the crop falls on whole pixels
+    side_px: int
+    person_px: int  # the length at which it shows a candidate
     axes: NDArray[np.integer]  # from the picture's to the view's
+    weight: float  # the first score's is 1
 
-    def cut(self, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        crop = cv2.getRectSubPix(picture, (self.side, self.side), (self.centre_xy - 0.5).tolist())
-        crop = cv2.resize(
-            crop, (VIEW_PX, VIEW_PX), interpolation=cv2.INTER_AREA if self.side > VIEW_PX else cv2.INTER_CUBIC
-        )
+    def frame(self, xyxy: NDArray[np.float32], picture: NDArray[np.uint8]) -> tuple[NDArray[np.integer], int]:
+        """The corner and side of a square round the box, moved inside the picture: an invented edge raises alarms."""
+        shrink = max(1 / MOST_ENLARGED, float((xyxy[2:] - xyxy[:2]).max()) / self.person_px)
+        side = min(round(self.side_px * shrink), *picture.shape[:2])
+        corner = ((xyxy[:2] + xyxy[2:] - side) / 2).round().astype(int)
+        return corner.clip(0, np.array(picture.shape[1::-1]) - side), side
+
+    def cut(self, xyxy: NDArray[np.float32], picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        (x, y), side = self.frame(xyxy, picture)
+        method = cv2.INTER_AREA if side > self.side_px else cv2.INTER_CUBIC
+        crop = cv2.resize(picture[y : y + side, x : x + side], (self.side_px, self.side_px), interpolation=method)
         return np.asarray(crop[:, ::-1] if self.axes is MIRROR else np.rot90(crop), np.uint8)
 
-    def to_picture(self, xyxy: NDArray[np.float32]) -> NDArray[np.floating]:
-        corners = (xyxy.reshape(-1, 2, 2) - VIEW_PX / 2) @ self.axes * (self.side / VIEW_PX) + self.centre_xy
-        return np.hstack([corners.min(1), corners.max(1)])
+    def to_picture(self, answer: Detections, xyxy: NDArray[np.float32], picture: NDArray[np.uint8]) -> Detections:
+        corner, side = self.frame(xyxy, picture)
+        corners = ((answer.xyxy.reshape(-1, 2, 2) / self.side_px - 0.5) @ self.axes + 0.5) * side + corner
+        return Detections(np.hstack([corners.min(1), corners.max(1)]).astype(np.float32), answer.score, answer.class_id)
 
 
-def _views(xyxy: NDArray[np.float32]) -> list[View]:
-    centre, length = ((xyxy[:2] + xyxy[2:]) / 2).round(), float((xyxy[2:] - xyxy[:2]).max())
-    shrink = 2 ** max(0, int(np.log2(length / 28)))
-    return [
-        View(centre, VIEW_PX * shrink, MIRROR),
-        View(centre, 2 * round(VIEW_PX / 2 * max(1 / 1.5, length / PREFERRED_PX)), TURN),
-    ]
+TEACHER_VIEWS = [View(64, 26, MIRROR, 1.5)]
+OWN_VIEWS = [View(160, 36, MIRROR, 1), View(160, 26, TURN, 1)]
 
 
-def _worth_checking(score: NDArray[np.float32], megapixels: float) -> NDArray[np.intp]:
-    """Whatever might alert, and on quiet ground weaker candidates too. `score` is highest first."""
-    likely, faint = int((score >= LIKELY).sum()), int((score >= FAINT).sum())
-    count = max(likely, min(faint, math.ceil(FAINT_PER_MEGAPIXEL * megapixels)))
-    # In a crowd, time goes to the doubtful rather than the certain.
-    most = math.ceil(MOST_PER_MEGAPIXEL * max(1, megapixels))
-    first = min(max(0, count - most), int((score >= CERTAIN).sum()))
-    return np.arange(first, min(count, first + most))
+def look_again(model: Model, picture: NDArray[np.uint8], found: Detections, detect: Detect) -> Detections:
+    """Rescores `found`, which is best first, for as long as that changes what alerts."""
+    graph, views = (model.teacher_graph, TEACHER_VIEWS) if model.teacher else (model.graph, OWN_VIEWS)
+    megapixels = max(1, picture.size / 3e6)
+    likely = int((found.score >= NEAR_ALERT * model.threshold).sum())
+    candidates = found[: max(likely, int((found.score >= FAINT).sum()))]
+    last = min(len(candidates), math.ceil(MOST_PER_MEGAPIXEL * megapixels))
+
+    checked: list[Detections] = []
+    end, kept_share = min(last, max(ROUND, round(FIRST_PER_MEGAPIXEL * megapixels))), 1.0
+    while rows := range(len(checked), end):
+        answers = detect(graph, [view.cut(found.xyxy[row], picture) for row in rows for view in views])
+        for row in rows:
+            seen = [view.to_picture(next(answers), found.xyxy[row], picture) for view in views]
+            seen = [each[each.class_id == found.class_id[row]] for each in seen]
+            checked.append(_judged(candidates, row, views, seen, may_split=model.teacher))
+        kept_share = sum(each.score.max() for each in checked[-ROUND:]) / found.score[:end][-ROUND:].sum()
+        # On scree checking goes on. In a crowd it would only confirm one person after another.
+        if kept_share < CONFIRMED and end < likely:
+            end = min(last, end + ROUND)
+    rest = found[end:]
+    share = np.float32(np.clip(kept_share, LEAST_SHARE, 1))
+    return Detections.join([*checked, replace(rest, score=rest.score * share)])
 
 
-def look_again(picture: NDArray[np.uint8], found: Detections, detect: Detect) -> Detections:
-    """Averages each score and box of `found`, which is best first, over the three views."""
-    checked = _worth_checking(found.score, picture.size / 3e6)
-    views = [_views(xyxy) for xyxy in found.xyxy[checked]]
-    answers = detect([view.cut(picture) for pair in views for view in pair])
-    xyxy, score = found.xyxy.copy(), found.score * UNCHECKED_SHARE
-    for index, pair in zip(checked, views, strict=True):
-        boxes, scores = [xyxy[index]], [found.score[index]]
-        reach = np.maximum(4, 0.5 * (xyxy[index, 2:] - xyxy[index, :2]))
-        for view in pair:
-            answer = next(answers)
-            placed = view.to_picture(answer.xyxy)
-            same = (abs((placed[:, :2] + placed[:, 2:]) / 2 - view.centre_xy) < reach).all(1)
-            agreeing = answer.score * (same & (answer.class_id == found.class_id[index]))
-            if agreeing.any():
-                boxes.append(placed[agreeing.argmax()])
-                scores.append(agreeing.max())
-        xyxy[index], score[index] = np.average(boxes, 0, scores), sum(scores) / 3
-    return Detections(xyxy, score, found.class_id)
+def _judged(candidates: Detections, row: int, views: list[View], seen: list[Detections], may_split: bool) -> Detections:
+    candidate = candidates[row : row + 1]
+    weights = np.array([view.weight for view in views], np.float32)
+    if may_split and len(parts := _parts(candidates, row, seen[0])) > 1:
+        return replace(parts, score=(candidate.score + weights[0] * parts.score) / (1 + weights.sum()))
+    agreeing = np.array([each.score[_within(each, candidate)[:, 0]].max(initial=0) for each in seen])
+    return replace(candidate, score=(candidate.score + weights @ agreeing) / (1 + weights.sum()))
+
+
+def _parts(candidates: Detections, row: int, seen: Detections) -> Detections:
+    """What is clearly seen against one candidate and is no other: a pair, or a person and a pack, can share a box."""
+    parts, box = merge(seen[seen.score >= CLEAR]), candidates.xyxy[row]
+    touching = ((parts.xyxy[:, :2] < box[2:]) & (parts.xyxy[:, 2:] > box[:2])).all(1)
+    return parts[touching & ~np.delete(_within(parts, candidates), row, 1).any(1)]
+
+
+def _within(seen: Detections, candidates: Detections) -> NDArray[np.bool_]:
+    """[seen, candidate]: whether the centre of the one lies in the box of the other."""
+    reach = np.maximum(4, candidates.xywh[:, 2:] / 2)
+    return np.all(abs(seen.centres[:, None] - candidates.centres) < reach, axis=2)

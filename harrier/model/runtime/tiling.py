@@ -27,6 +27,16 @@ class Tile:
         padded[: pixels.shape[0], : pixels.shape[1]] = pixels
         return padded
 
+    def around(self, points_xy: NDArray[np.floating], margin: int, edge: int) -> "Tile":
+        """The least part that shows `margin` round the points. It owns nothing within `edge` of a new side."""
+        corner, size, owned = np.array(self.corner_xy), np.array(self.size_wh), np.array(self.owned_xyxy)
+        low, high = np.maximum(points_xy.min(0) - margin, corner), np.minimum(points_xy.max(0) + margin, corner + size)
+        sides = np.array([round_up(length) for length in high - low])
+        start = ((low + high - sides) // 2).astype(int).clip(corner, corner + size - sides)
+        first = np.maximum(owned[:2], start + edge * (start > corner))
+        last = np.minimum(owned[2:], start + sides - edge * (start + sides < corner + size))
+        return Tile(tuple(start.tolist()), tuple(sides.tolist()), (*first.tolist(), *last.tolist()))
+
     def keep_own(self, found: Detections) -> Detections:
         """From the tile's pixels to the picture's."""
         found = found.moved(offset_xy=self.corner_xy)

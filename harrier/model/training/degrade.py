@@ -13,7 +13,8 @@ from harrier.model.training.draws import Draws
 from harrier.model.training.recipe import Recipe
 
 BLUR_KERNEL = 7
-TEXT_SHEET = 768
+TEXT_SHEET = 1536
+TEXT_SHARE = {"visible": 0.06, "thermal": 0.8}  # in thermal, a small white letter is much like a person
 
 
 def recolour(rgb: Tensor, hue: Tensor, saturation: Tensor) -> Tensor:
@@ -33,13 +34,13 @@ def blotches(count: int, size: int, grain: int, share: Tensor) -> Tensor:
 def text_sheet(seed: int) -> Tensor:
     """Scattered read-outs and reticle marks: [outline, ink] masks."""
     random, sheet = np.random.default_rng(seed), np.zeros((2, TEXT_SHEET, TEXT_SHEET), np.uint8)
-    letters = list(string.ascii_letters + string.digits * 4 + "+:.-/%|[]  ")
-    for _ in range(110):
-        text = "".join(random.choice(letters, random.integers(1, 9)))
+    letters = list(string.ascii_letters + string.ascii_uppercase + string.digits * 4 + "+:.-/%|[]  ")
+    for _ in range(700):
+        text = "".join(random.choice(letters, random.choice([1, 1, 1, 2, 3, 5, 8, 12])))
         place, font, scale = (
             random.integers(0, TEXT_SHEET, 2).tolist(),
             int(random.integers(4)),
-            random.uniform(0.35, 1.2),
+            0.3 * 4 ** random.random(),
         )
         weight = int(random.integers(1, 3))
         cv2.putText(sheet[1], text, place, font, scale, (255,), weight, cv2.LINE_AA)
@@ -124,11 +125,12 @@ class Degrader:
         start = torch.randint(TEXT_SHEET, (2, count, 1), device=self.device)
         rows, columns = (start + torch.arange(size, device=self.device)) % TEXT_SHEET
         outline, ink = self.text[:, rows[:, :, None], columns[:, None, :], None].movedim(-1, 2)
-        shown = draw.chance(0.06 * self.recipe.degradation)
+        shown = draw.chance(TEXT_SHARE[self.recipe.sensor] * self.recipe.degradation)
         colour = torch.where(draw.chance(0.7), 1.0, Draws(self.device, count, 3, 1, 1).uniform().round())
         if self.recipe.sensor == "thermal":
-            colour = colour.mean(1, keepdim=True)
-        return (images * (1 - outline * (shown & draw.chance(0.5)))).lerp(colour, ink * shown)
+            colour = colour[:, :1]
+        outlined = images.lerp(1 - colour.amax(1, keepdim=True), outline * (shown & draw.chance(0.35)))
+        return outlined.lerp(colour, ink * shown * draw.uniform(0.7, 1.3).clamp(max=1))
 
     def _compress(self, images: Tensor, draw: Draws) -> Tensor:
         """Halves the resolution of colour and rounds 8×8 cosine coefficients, as JPEG and video codecs do."""

@@ -3,6 +3,8 @@
 import copy
 import dataclasses
 import math
+import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,7 @@ from tqdm import tqdm
 from harrier.errors import HarrierError
 from harrier.model.nn.blocks import fold_batch_norm
 from harrier.model.nn.head import DetectionNetwork
-from harrier.model.runtime.catalogue import Model
+from harrier.model.runtime.catalogue import Model, find_model
 from harrier.model.runtime.detections import Detections
 from harrier.model.runtime.engine import Engine
 from harrier.model.runtime.search import search
@@ -22,12 +24,15 @@ from harrier.model.training.checkpoint import Checkpoint
 from harrier.model.training.evaluation.found import tally
 from harrier.model.training.labelled import LabelledImage
 from harrier.model.training.labels.folders import read_image
+from harrier.model.training.loop import load_teacher
 from harrier.model.training.onnx_graphs import detector_onnx, first_look_onnx
+from harrier.model.training.quantise import quantise_first_look, quantise_teacher
 
 LOWEST_THRESHOLD = 0.15  # however clean a small validation set is, below this other ground gives a flood
 FIRST_LOOK_FLOORS = (0.5, 0.25, 0.0, -0.5, -1.0, -2.0)
 FIRST_LOOK_LOSS = 0.02  # the share of people that a first look may cost, at the same false alarms
 AGREEMENT = 0.01
+RANGE_IMAGES, RANGE_PX = 40, 1024  # what the first look's INT8 ranges are taken from
 
 
 def count_parameters(network: DetectionNetwork) -> int:
@@ -57,6 +62,21 @@ def write_graphs(checkpoint: Checkpoint, graph: Path) -> Model:
     if checkpoint.first_look:
         model.first_look_graph.write_bytes(first_look_onnx(checkpoint.first_look))
     return model
+
+
+def add_teacher(model: Model, teacher: str) -> Model:
+    """`teacher` is a checkpoint, or a model whose teacher is to be shared."""
+    if teacher.endswith(".pt"):
+        model.teacher_graph.write_bytes(detector_onnx(load_teacher(Path(teacher), tuple(model.classes))))
+        quantise_teacher(model.teacher_graph)
+    else:
+        other = find_model(teacher)
+        if not other.teacher or (other.classes, other.sensor) != (model.classes, model.sensor):
+            raise HarrierError(
+                f"{other.name} has no teacher for {', '.join(model.classes)} in {model.sensor} pictures."
+            )
+        shutil.copyfile(other.teacher_graph, model.teacher_graph)
+    return dataclasses.replace(model, second_look=True, teacher=True)
 
 
 def disagreement(checkpoint: Checkpoint, model: Model, tile: NDArray[np.uint8]) -> float:
@@ -94,11 +114,21 @@ def calibrate(model: Model, has_first_look: bool, images: list[LabelledImage], f
     return dataclasses.replace(model, logit_shift=round(math.log(1 / threshold - 1), 3))
 
 
-def export(checkpoint: Checkpoint, graph: Path, validation: list[LabelledImage], false_alarms: float) -> Model:
+def _first_tile(image: LabelledImage, side_px: int) -> NDArray[np.uint8]:
+    return grid(image.size_wh, side_px, 0)[0].cut(read_image(image))
+
+
+def export(
+    checkpoint: Checkpoint, graph: Path, validation: list[LabelledImage], false_alarms: float, teacher: str | None
+) -> Model:
     model = write_graphs(checkpoint, graph)
-    tile = grid(validation[0].size_wh, model.tile_px, 0)[0].cut(read_image(validation[0]))
-    if (gap := disagreement(checkpoint, model, tile)) > AGREEMENT:
+    if (gap := disagreement(checkpoint, model, _first_tile(validation[0], model.tile_px))) > AGREEMENT:
         raise HarrierError(f"The exported model's logits differ from PyTorch's by {gap:.3f}, so it was not kept.")
+    if teacher:
+        model = add_teacher(model, teacher)
+    if checkpoint.first_look:
+        sample = random.Random(0).sample(validation, min(RANGE_IMAGES, len(validation)))
+        quantise_first_look(model.first_look_graph, (_first_tile(image, RANGE_PX) for image in sample))
     model = calibrate(model, checkpoint.first_look is not None, validation, false_alarms)
     if model.first_look_floor is None:
         model.first_look_graph.unlink(missing_ok=True)

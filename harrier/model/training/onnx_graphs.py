@@ -3,6 +3,7 @@
 import copy
 import io
 import warnings
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,10 +13,11 @@ from harrier.model.nn.first_look import FirstLook
 from harrier.model.nn.head import DetectionNetwork, Predictions
 
 PIXELS_PER_CANDIDATE = 96  # a packed crowd has fewer people than this allows
+BOXED_LOGIT = -5.0  # a score under 0.007 gets an empty box
 
 
 class DetectorGraph(nn.Module):
-    """Decodes boxes only at the best-scoring positions."""
+    """Gives the best-scoring positions, and runs the box branches only where something scores."""
 
     def __init__(self, network: DetectionNetwork) -> None:
         super().__init__()
@@ -23,13 +25,39 @@ class DetectorGraph(nn.Module):
         fold_batch_norm(self.network)
 
     def forward(self, tiles: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        found = self.network(tiles.permute(0, 3, 1, 2).flip(1).float() / 255)
-        logits, class_id = found.class_logits.max(-1)
+        head, by_level = self.network.head, []
+        levels = self.network.features(tiles.permute(0, 3, 1, 2).flip(1).float() / 255)
+        for level, stride, classes, box in zip(
+            levels, head.strides, head.class_branches, head.box_branches, strict=True
+        ):
+            logits, class_id = classes(level).max(1)
+            places = (logits > BOXED_LOGIT).nonzero()
+            side_logits = _branch_at(box, level, places).reshape(-1, 4, head.bins)
+            found = Predictions(logits, side_logits, (places[:, 1:].flip(1) + 0.5) * stride, torch.tensor(stride))
+            xyxy = logits.new_zeros((*logits.shape, 4)).index_put(places.unbind(1), found.xyxy())
+            by_level.append([each.flatten(1, 2) for each in (xyxy, logits, class_id)])
+        xyxy, logits, class_id = (torch.cat(each, 1) for each in zip(*by_level, strict=True))
         # Stride-8 networks have a position for every 49 pixels, so there are always enough.
         logits, best = logits.topk(tiles.shape[1] * tiles.shape[2] // PIXELS_PER_CANDIDATE, sorted=False)
-        rows = best + torch.arange(tiles.shape[0])[:, None] * found.strides.shape[0]
-        kept = Predictions(logits, found.side_logits.flatten(0, 1)[rows], found.centres_xy[best], found.strides[best])
-        return kept.xyxy(), logits, class_id.flatten()[rows]
+        return xyxy.gather(1, best[..., None].expand(-1, -1, 4)), logits, class_id.gather(1, best)
+
+
+def _branch_at(branch: Any, level: Tensor, places: Tensor) -> Tensor:
+    """What a box branch (3×3, 3×3, 1×1) gives at rows of [image, y, x], from the 5×5 positions round each."""
+
+    def apply(conv: Any, patches: Tensor) -> Tensor:
+        return patches @ conv.weight.permute(0, 2, 3, 1).flatten(1).T + conv.bias
+
+    first, second, last = branch
+    around = torch.cartesian_prod(*[torch.arange(-1, 2)] * 2)
+    _, channels, height, width = level.shape
+    y, x = (places[:, axis + 1, None] + around[:, axis] for axis in (0, 1))
+    on_map = (y >= 0) & (y < height) & (x >= 0) & (x < width)
+    rows = nn.functional.pad(level.permute(0, 2, 3, 1), (0, 0, 2, 2, 2, 2)).flatten(0, 2)
+    centres = (places[:, :1] * (height + 4) + y + 2) * (width + 4) + x + 2
+    patches = rows[centres[..., None] + around[:, 0] * (width + 4) + around[:, 1]]
+    hidden = first.activation(apply(first.conv, patches.reshape(-1, 9 * int(channels)))) * on_map.reshape(-1, 1)
+    return apply(last, second.activation(apply(second.conv, hidden.reshape(-1, 9 * second.conv.in_channels))))
 
 
 class FirstLookGraph(nn.Module):

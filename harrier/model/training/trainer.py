@@ -124,7 +124,8 @@ class Trainer:
         """The terms of the loss, then the predictions' places and how alarming each is."""
 
         def mixed_precision() -> torch.autocast:
-            return torch.autocast(self.device.type, torch.bfloat16, self.device.type == "cuda", cache_enabled=False)
+            native = self.device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+            return torch.autocast(self.device.type, torch.bfloat16, native, cache_enabled=False)
 
         network: Any = self.live["network"]
         with mixed_precision():

@@ -1,0 +1,67 @@
+import dataclasses
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harrier.model.runtime.catalogue import DEFAULTS, find_model
+from harrier.model.runtime.detections import Detections
+from harrier.model.runtime.second_look import look_again
+from tests.model.red_blobs import RedBlobs, painted
+
+VISIBLE = dataclasses.replace(find_model(DEFAULTS["visible"]), logit_shift=0)
+SIZE_WH = (1000, 700)
+ROW = [(30 * number, 300, 30 * number + 10, 322) for number in range(1, 13)]
+
+
+def checked(candidates, score, people, model=VISIBLE):
+    """The candidates after a second look, and how many views it took."""
+    views = []
+
+    def detect(graph, tiles):
+        views.extend(tiles)
+        return (
+            Detections(xyxy, np.full(len(xyxy), 0.9, np.float32), ids) for xyxy, _, ids in map(RedBlobs.boxes, tiles)
+        )
+
+    count = len(candidates)
+    found = Detections(np.float32(candidates), np.full(count, score, np.float32), np.zeros(count, np.int64))
+    return look_again(model, painted(SIZE_WH, people), found, detect), len(views)
+
+
+@given(st.integers(0, 950), st.integers(0, 600), st.integers(12, 100), st.booleans())
+def test_a_faint_person_anywhere_is_confirmed_in_every_view(x, y, length, teacher):
+    box = (x, y, x + length // 2, y + length)
+    found, _ = checked([box], 0.3, [box], dataclasses.replace(VISIBLE, teacher=teacher))
+    assert found.xyxy.tolist() == [list(box)]
+    assert found.score[0] > 0.65
+
+
+def test_checking_goes_on_among_stones_and_finds_the_person_behind_them():
+    found, views = checked(ROW, 0.7, ROW[-1:])
+    assert views == len(ROW)
+    assert found.xyxy[found.score >= 0.5].tolist() == [list(ROW[-1])]
+
+
+def test_checking_stops_in_a_crowd_and_loses_nobody():
+    found, views = checked(ROW, 0.55, ROW)
+    assert views < len(ROW) / 2
+    assert (found.score >= 0.5).sum() == len(ROW)
+
+
+@pytest.mark.parametrize(("logit_shift", "views"), [(0, 4), (1.1, len(ROW))])
+def test_whatever_could_alert_at_the_models_threshold_is_checked(logit_shift, views):
+    assert checked(ROW, 0.3, [], dataclasses.replace(VISIBLE, logit_shift=logit_shift))[1] == views
+
+
+def test_two_people_in_one_box_become_two():
+    pair = [(500, 300, 512, 326), (516, 300, 528, 326)]
+    found, _ = checked([(500, 300, 528, 326)], 0.6, pair)
+    np.testing.assert_allclose(np.sort(found.xyxy, 0), pair, atol=1.5)
+
+
+def test_a_neighbour_who_is_a_candidate_is_not_reported_twice():
+    pair = [(500, 300, 512, 326), (516, 300, 528, 326)]
+    candidates = [(500, 300, 518, 326), pair[1]]
+    assert len(checked(candidates, 0.6, pair)[0]) == 2
