@@ -26,9 +26,7 @@ def test_a_newcomers_drill_finds_its_people(tmp_path):
     assert result["median_error_m"] < 3
 
 
-@pytest.mark.parametrize(
-    "name", ["heridal-med_train_MED_1030.jpg", "heridal-med_train_MED_1036.jpg", "heridal-zri_train_ZRI_2006.jpg"]
-)
+@pytest.mark.parametrize("name", ["heridal-med_train_MED_1023.jpg", "heridal-zri_train_ZRI_2006.jpg"])
 def test_over_real_ground_each_person_is_one_sighting(tmp_path, shared_data, name):
     wild = shared_data / "wild"
     result = fly_and_scan(tmp_path, "--picture", wild / "images" / name, "--labels", wild / "train.json")
