@@ -13,6 +13,8 @@ from tests.support.located import regroup
 from tests.support.site import Site
 from tests.support.whole_search import everything, without_numbering
 
+STREAM_PATH = "/hawk"  # it was shown then, but a path may be a key
+
 
 @pytest.fixture
 def old(tmp_path):
@@ -30,7 +32,9 @@ def as_far_as_recorded(found, recorded):
 
 
 def assert_everything_is_found(api, old):
-    recorded = without_numbering(json.loads((old / "answers.json").read_text()))
+    answers = (old / "answers.json").read_text().replace(STREAM_PATH, "/…")
+    recorded = without_numbering(json.loads(answers))
+    assert STREAM_PATH not in str(api.history(recorded["incident"]["id"]))
     found = without_numbering(everything(api, recorded["incident"]["id"]))
     found["log"] = found["log"][-len(recorded["log"]) :]
     assert as_far_as_recorded(found, recorded) == recorded

@@ -60,9 +60,10 @@ def test_only_stream_addresses_pass(url):
 
 
 def test_the_public_address_has_no_secret():
-    assert public_url("rtsps://pilot:p@ss@host:322/live?key=1") == "rtsps://host:322/live"
+    assert public_url("rtsps://pilot:p@ss@host:322/live?key=1") == "rtsps://host:322/…"
     assert public_url("rtsp://host/user=admin&password=a/b&channel=1.sdp") == "rtsp://host/…"
-    assert public_url("rtsp://host/cam/main;pwd=secret") == "rtsp://host/cam/…"
+    assert public_url("rtsp://host/live/STREAMKEY") == "rtsp://host/…"
+    assert public_url("rtsp://[::1]:554/?key=1") == "rtsp://[::1]:554"
 
 
 def test_failures_name_their_cause_and_no_password(mediamtx, capfd):

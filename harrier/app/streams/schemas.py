@@ -83,7 +83,7 @@ class StreamOut(Output):
     incident_id: str
     name: str
     url: Annotated[str | None, AfterValidator(lambda url: url or None)] = Field(
-        validation_alias="shown_url", description="Without its user, password or query. Null for a pushed stream."
+        validation_alias="shown_url", description="Only its scheme, host and port. Null for a pushed stream."
     )
     transport: Transport
     state: State

@@ -31,14 +31,15 @@ def test_only_stream_addresses_are_taken(api, incident, url):
 
 
 def test_a_dead_url_shows_its_cause_and_never_its_password(api, incident, caplog):
-    url = f"Rtsp://pilot:{PASSWORD}@127.0.0.1:{free_port()}/none?key={PASSWORD} "
+    port = free_port()
+    url = f"Rtsp://pilot:{PASSWORD}@127.0.0.1:{port}/none/{PASSWORD}?key={PASSWORD} "
     stream = add_stream(api, incident, url)
     shown = once(api, stream, lambda stream: stream["reason"])
     assert shown["state"] == "connecting"
     assert "refused" in shown["reason"]
     assert api.patch(f"/api/streams/{stream}", json={"url": "file:///clip.mp4"}).status_code == 422
-    changed = api.ok("PATCH", f"/api/streams/{stream}", json={"url": url.replace("none", "other")})
-    assert changed["url"].endswith("/other")
+    changed = api.ok("PATCH", f"/api/streams/{stream}", json={"url": url.replace("Rtsp", "rtsps")})
+    assert changed["url"] == f"rtsps://127.0.0.1:{port}/…"
     assert api.ok("POST", f"/api/streams/{stream}/stop")["state"] == "stopped"
     assert PASSWORD not in str([shown, changed, api.history(incident), api.items(incident, "log"), caplog.text])
     api.ok("DELETE", f"/api/streams/{stream}")

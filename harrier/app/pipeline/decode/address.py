@@ -1,13 +1,11 @@
 """Stream addresses: which are allowed, and how to show them without their secrets."""
 
-import re
 from urllib.parse import urlsplit
 
 from harrier.app.pipeline.decode.media import MediaError
 
 SCHEMES = ("rtsp", "rtsps")
 MAX_URL_LENGTH = 2000
-_PARAMETERS = re.compile(r"[^/]*(=|%3D).*", re.IGNORECASE)  # some cameras take /user=admin&password=secret
 
 
 def check_stream_url(url: str) -> None:
@@ -37,6 +35,6 @@ def tidy_url(typed: str) -> str:
 
 
 def public_url(url: str) -> str:
-    """A checked address without its user, password, query and parameters in the path, any of which may be secret."""
+    """A checked address without its user, password, path and query, any of which may be secret."""
     parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{_PARAMETERS.sub('…', parts.path)}"
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{'/…' if parts.path.strip('/') else ''}"
