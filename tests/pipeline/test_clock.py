@@ -16,7 +16,7 @@ def stamped(arrivals):
         clock.now_s = lambda: now_s  # noqa: B023
         packet = av.Packet(b"x")
         packet.time_base, packet.pts = Fraction(1, 90_000), round(source_s * 90_000)
-        queued.append(clock.restamp(packet, caught_up=now_s - last_s > 0.015))
+        queued.append(clock.restamp(packet, clock.now_s(), caught_up=now_s - last_s > 0.015))
         times.append(packet.pts / 90_000)
         last_s = now_s
     return times, queued
@@ -51,5 +51,5 @@ def test_a_jump_that_reaches_pts_before_dts_puts_no_frame_in_the_future(jump_s, 
         packet.time_base = Fraction(1, 90_000)
         packet.pts = round((60_000 + number / 10 + sign * jump_s * (n >= 30)) * 90_000)
         packet.dts = round((60_000 + n / 10 + sign * jump_s * (n >= 32)) * 90_000)
-        clock.restamp(packet, caught_up=True)
+        clock.restamp(packet, clock.now_s(), caught_up=True)
         assert packet.pts / 90_000 == approx(number / 10, abs=0.7)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from harrier.app.settings import Settings
+from harrier.app.streams.srt_senders import SrtSenders
 from harrier.app.streams.tables import Stream
 
 MISSING = (
@@ -28,6 +29,7 @@ class RelayState:
     rtsp_port: int
     srt_port: int
     problem: str | None = None
+    held_up: str | None = None  # the address of an SRT sender whose video MediaMTX does not pass on
 
     @staticmethod
     def configured(settings: Settings) -> "RelayState":
@@ -80,22 +82,27 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def configuration(settings: Settings, state: RelayState, streams: Sequence[Stream]) -> dict[str, Any]:
+def configuration(
+    settings: Settings, state: RelayState, streams: Sequence[Stream], senders: SrtSenders
+) -> dict[str, Any]:
     """A stream's key is its path, because many controllers take no password. Any other path is refused."""
     host = listening_host(settings)
     readers = [
         {"user": each.id, "pass": each.relay_password, "permissions": [{"action": "read", "path": _path(each)}]}
         for each in streams
     ]
+    observer = {"user": senders.user, "pass": senders.password, "permissions": [{"action": "metrics"}]}
     return {
         "logLevel": "error",  # lower levels name the paths
-        **dict.fromkeys(("api", "metrics", "pprof", "playback", "hls", "webrtc"), False),
+        **dict.fromkeys(("api", "pprof", "playback", "hls", "webrtc"), False),
+        "metrics": True,
+        "metricsAddress": _at("" if settings.mediamtx_host else senders.host, senders.port),
         "rtmpAddress": _at(host, state.rtmp_port),
         "rtspAddress": _at(host, state.rtsp_port),
         "rtspTransports": ["tcp"],
         "srtAddress": _at(host, state.srt_port),
         "writeQueueSize": 4096,
-        "authInternalUsers": [{"user": "any", "permissions": [{"action": "publish"}]}, *readers],
+        "authInternalUsers": [{"user": "any", "permissions": [{"action": "publish"}]}, observer, *readers],
         # A controller that reconnects takes over from its own dead connection.
         "paths": {_path(each): {"overridePublisher": True} for each in streams},
     }

@@ -17,12 +17,14 @@ from harrier.app.settings import Settings
 from harrier.app.store.database import Database
 from harrier.app.streams import relay, tether
 from harrier.app.streams.relay import RelayState
+from harrier.app.streams.srt_senders import SrtSenders
 from harrier.app.streams.tables import Stream
 
 SETTLE_S = 1.5  # MediaMTX ignores a change to its settings that follows another within a second
 ANSWER_S = 1.5
 HUNG_S = 6.0
 PORTS_TRIED = 20
+METRICS_PORT = 9998  # of a MediaMTX that something else starts
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ class RelayKeeper:
         self._state: RelayState | None = None
         self._written: dict[str, Any] | None = None
         self._process: subprocess.Popen[bytes] | None = None
+        self._senders = SrtSenders(settings.mediamtx_host or "127.0.0.1", METRICS_PORT)
         self._changed_at = self._answered_at = float("-inf")
 
     def tend(self) -> None:
@@ -53,8 +56,12 @@ class RelayKeeper:
         program = starting and relay.find_mediamtx(self._settings)
         if starting:
             state = replace(self._free_ports(), problem=state.problem if program else relay.MISSING)
+        elif not state.problem:
+            state = replace(state, held_up=self._senders.held_up())
+        if program:
+            self._senders.port = _any_free_port(self._senders.host)
         self._note(state)
-        if (wanted_settings := relay.configuration(self._settings, state, streams)) != self._written:
+        if (wanted_settings := relay.configuration(self._settings, state, streams, self._senders)) != self._written:
             relay.write_json(self._folder / "mediamtx.yml", wanted_settings)
             self._written, self._changed_at = wanted_settings, time.monotonic()
         return self._start(program) if program else None
@@ -131,6 +138,11 @@ def _free_port(host: str, first: int, kind: socket.SocketKind) -> int:
                 continue
             return port
     return first
+
+
+def _any_free_port(host: str) -> int:
+    with socket.create_server((host, 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def _answers(host: str, port: int) -> bool:

@@ -118,8 +118,8 @@ class _Turn:
     ) -> bool:
         if self._child is None or not self._child.reusable:
             self._child = self._stack.enter_context(closing(Child()))
-        first = max((n for n, piece in enumerate(self._pieces) if piece.start_s <= from_s + SAME_FRAME_S), default=0)
-        pieces = [piece for piece in self._pieces[first:] if piece.start_s <= to_s + SAME_FRAME_S]
+        first = max((n for n, piece in enumerate(self._pieces) if piece.has_begun_by(from_s)), default=0)
+        pieces = [piece for piece in self._pieces[first:] if piece.has_begun_by(to_s)]
         followed = any(frame.retraced is not None for frame in self._path[-2:])  # the grouper has retraced it already
         retraced = (replace(before, motion=None),) if before and not followed else ()
         previous_s, count = None, len(self.seen)

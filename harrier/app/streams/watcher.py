@@ -20,7 +20,7 @@ from harrier.app.frames.tables import Frame
 from harrier.app.incidents.service import search_of
 from harrier.app.incidents.tables import Incident
 from harrier.app.pipeline.analysis import Analysed, Search
-from harrier.app.pipeline.decode.feed import Feed
+from harrier.app.pipeline.decode.feed import LATEST_RETRY_S, Feed
 from harrier.app.pipeline.decode.live import ABSENT
 from harrier.app.pipeline.decode.recorder import Piece
 from harrier.app.pipeline.pictures import jpeg
@@ -34,6 +34,7 @@ from harrier.app.streams.receiver import Receiver, move_aircraft
 from harrier.app.streams.recording import recording_of
 from harrier.app.streams.relay import RelayState, reading_url
 from harrier.app.streams.schemas import State
+from harrier.app.streams.srt_senders import HELD_UP
 from harrier.app.streams.tables import Stream
 from harrier.app.tracks.geometry import geometry_of_stream
 from harrier.app.work.run import Run
@@ -45,6 +46,7 @@ UNANALYSED_S = 15
 FOOTPRINT_S = 3.0
 CLOCK_STEP_S = 0.25
 DATABASE_RETRY_S = 1.0
+RELAY_RETRY_S = 0.25  # MediaMTX is the console's own, so there is nobody to spare
 NOT_SENDING = "The pilot is not sending."
 
 log = logging.getLogger(__name__)
@@ -60,6 +62,12 @@ def _source_of(settings: Settings, stream: Stream) -> tuple[str, str]:
     if stream.push_key:
         return reading_url(settings, RelayState.read(settings), stream), "tcp"
     return stream.url, stream.transport
+
+
+def _why_not_pushed(relay: RelayState, reason: str | None) -> str | None:
+    if relay.problem or reason != ABSENT:
+        return relay.problem or reason
+    return HELD_UP.format(relay.held_up) if relay.held_up else NOT_SENDING
 
 
 class Watcher:
@@ -89,6 +97,7 @@ class Watcher:
             transport=self._source[1],  # type: ignore[arg-type]
             epoch=stream.epoch,
             recording=recording,
+            latest_retry_s=RELAY_RETRY_S if stream.push_key else LATEST_RETRY_S,
             on_piece=self._pieces.put,
             on_data=self._receiver.take_klv,
         )
@@ -188,7 +197,7 @@ class Watcher:
         if state == "live" and (self._fault or time.monotonic() - self._well_at > UNANALYSED_S):
             state, reason = "stalled", self._fault or "Video arrives but is not being analysed; see the console's log."
         elif stream.push_key and state != "live":
-            reason = RelayState.read(self._run.settings).problem or (NOT_SENDING if reason == ABSENT else reason)
+            reason = _why_not_pushed(RelayState.read(self._run.settings), reason)
         stream.frames_skipped = self._skipped_before + status.frames_decoded - status.frames_taken
         stream.delay_s = status.delay_s if state == "live" else None
         stream.reported_at = now()

@@ -134,6 +134,29 @@ def forwarding(url):
     return running(command, stdin=subprocess.PIPE, bufsize=0)
 
 
+def test_an_srt_sender_whose_announced_audio_never_comes_is_told_what_to_do(api, incident, hover):
+    stream = add_stream(api, incident)
+    urls, noise = waiting(api, stream), np.random.default_rng(0)
+    with (
+        forwarding(urls["srt"]) as sender,
+        suppress(av.FFmpegError, BrokenPipeError),  # MediaMTX hangs up after a megabyte
+        av.open(sender.stdin, "w", "mpegts", {"flush_packets": "1", "max_interleave_delta": "1"}) as output,
+    ):
+        video = output.add_stream("libx264", 10, {"preset": "ultrafast", "tune": "zerolatency", "g": "10"})
+        video.width, video.height = 320, 240
+        output.add_stream("aac", 44_100)
+        for number in range(40):
+            frame = av.VideoFrame.from_ndarray(noise.integers(0, 255, (240, 320, 3), np.uint8), "bgr24")
+            frame.pts = number
+            output.mux(video.encode(frame))
+            time.sleep(0.1)
+    shown = once(api, stream, lambda stream: "SRT" in stream["reason"], 10)
+    assert all(words in shown["reason"] for words in ("127.0.0.1", "audio", "RTMP"))
+    with pushing(hover, urls["srt"], loop=True):
+        analysing(api, stream)
+    waiting(api, stream)
+
+
 def assert_recorded(site, incident, sighting):
     """The recording shows it where, and when, the live pass saw it."""
     for saved in site.settings.incident_folder(incident).rglob("*.jpg"):

@@ -19,7 +19,8 @@ from harrier.app.pipeline.decode.recorder import Piece, Recording, RecordingStat
 
 FeedState = Literal["connecting", "live", "stalled", "stopped"]
 
-RETRY_S = (0.25, 0.5, 1.0, 1.5)  # the last repeats, so a source that comes back is noticed soon
+# Whatever a source sends before the next try is lost, so the wait grows only slowly with the length of the outage.
+RETRY_SHARE, SOONEST_RETRY_S, LATEST_RETRY_S = 1 / 60, 0.1, 1.5
 SILENCE_S = 15.0  # longer than FFmpeg's own time-outs: only a hung decoder gets here
 STEPS_KEPT = 40  # about five seconds of motion
 
@@ -49,6 +50,7 @@ class Feed:
         transport: live.Transport = "auto",
         epoch: datetime | None = None,
         recording: Recording | None = None,
+        latest_retry_s: float = LATEST_RETRY_S,
         on_piece: Callable[[Piece], None] = lambda piece: None,
         on_data: Callable[[float, bytes], None] = lambda time_s, packet: None,
     ) -> None:
@@ -62,11 +64,12 @@ class Feed:
         self.epoch = epoch or datetime.now(UTC)
         self._source = live.Source(url, transport, recording)
         self._on_piece, self._on_data = on_piece, on_data
+        self._latest_retry_s = latest_retry_s
         self._status = FeedStatus()
         self._newest: LiveFrame | None = None
         self._waiting: Moment | None = None  # the newest frame's, measured from the frame last taken
         self._taken_s: float | None = None
-        self._arrived = 0.0
+        self._arrived = time.monotonic()
         self._steps: deque[live.Sample] = deque(maxlen=STEPS_KEPT)
         self._zero = time.monotonic() - (datetime.now(UTC) - self.epoch).total_seconds()
         self._unfinished = False  # whether a piece is being written
@@ -120,17 +123,14 @@ class Feed:
         self._thread.join()
 
     def _stay_connected(self) -> None:
-        failures = 0
         try:
             while not self._stopped.is_set():
-                decoded = self._status.frames_decoded
                 try:
                     self._listen()
                 except MediaError as error:
                     self._update(state="stalled" if self._newest else "connecting", reason=str(error))
                 self._hand_over_unfinished()
-                failures = 0 if self._status.frames_decoded > decoded else min(failures + 1, len(RETRY_S) - 1)
-                self._stopped.wait(RETRY_S[failures])
+                self._stopped.wait(self._retry_s())
                 with self._lock:
                     if not self._child.reusable and not self._stopped.is_set():
                         self._child.close()
@@ -138,6 +138,11 @@ class Feed:
         finally:
             self._child.close()
             self._update(state="stopped", reason=None)
+
+    def _retry_s(self) -> float:
+        if self._status.reason == live.REFUSED:  # cameras lock out those who keep guessing
+            return self._latest_retry_s
+        return min(max(SOONEST_RETRY_S, (time.monotonic() - self._arrived) * RETRY_SHARE), self._latest_retry_s)
 
     def _listen(self) -> None:
         # A clock that is set back must not take time_s with it.

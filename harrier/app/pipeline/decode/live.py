@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import av
+from av import VideoStream
 from av.container import InputContainer
 from av.stream import Stream
 
 from harrier.app.pipeline.decode.child import Item
-from harrier.app.pipeline.decode.clock import Clock
+from harrier.app.pipeline.decode.clock import Arrival, Clock, backdated
 from harrier.app.pipeline.decode.container import DECODER_LIMITS
 from harrier.app.pipeline.decode.frames import thumbnail, upright_pixels
 from harrier.app.pipeline.decode.media import MediaError
@@ -23,10 +24,12 @@ OPEN_S = 10.0
 STALL_S = 3.0
 STALLED = f"No video has arrived for {STALL_S:g} s."
 ABSENT = "The source has no stream at that path."
+REFUSED = "The source refused the user name or password."
 SAMPLE_S = 0.12  # between the frames that are converted and handed over
 MAX_LAG_S = 0.7  # further behind than this, decoding waits for a fresh key frame
 ONE_THREAD_PX = 1920 * 1088
 _CAUGHT_UP_S = 0.015  # a read that has to wait this long shows that nothing is queued
+_RUSH_S = 0.03  # long enough to read all that FFmpeg kept while it probed the stream
 
 _OPTIONS = {
     "protocol_whitelist": "rtsp,rtsps,rtp,srtp,tcp,udp,tls",
@@ -38,7 +41,7 @@ _OPTIONS = {
 }
 _TRANSPORTS = {"auto": {"rtsp_flags": "prefer_tcp"}, "tcp": {"rtsp_transport": "tcp"}, "udp": {"rtsp_transport": "udp"}}
 _CAUSES: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
-    ((av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError), "The source refused the user name or password."),
+    ((av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError), REFUSED),
     (av.error.HTTPNotFoundError, ABSENT),
     (ConnectionRefusedError, "The connection was refused: nothing is listening at that address."),
     ((TimeoutError, av.error.ExitError), "The source does not answer."),
@@ -68,6 +71,8 @@ class Data(NamedTuple):
 def watch(source: Source, epoch: float) -> Iterator[Item | None]:
     """Yields Samples with their pictures, Data, and the recorder's news, until it raises MediaError with the cause."""
     options = _OPTIONS | DECODER_LIMITS | _TRANSPORTS[source.transport]
+    clock = Clock(epoch)
+    began_s = clock.now_s()
     try:
         container = av.open(source.url, format="rtsp", options=options, timeout=(OPEN_S, STALL_S))
     except av.FFmpegError as error:
@@ -78,7 +83,7 @@ def watch(source: Source, epoch: float) -> Iterator[Item | None]:
         tracks: list[Stream] = [container.streams.video[0], *container.streams.data]
         recorder = Recorder(source.recording, tracks)
         try:
-            yield from _read(container, tracks, Clock(epoch), recorder)
+            yield from _read(container.streams.video[0], _arrivals(container, tracks, clock, began_s), clock, recorder)
             cause = "The source ended the stream."
         except av.FFmpegError as error:
             cause = STALLED if isinstance(error, TimeoutError | av.error.ExitError) else _cause(error)
@@ -88,25 +93,38 @@ def watch(source: Source, epoch: float) -> Iterator[Item | None]:
         container.close()
 
 
-def _read(container: InputContainer, tracks: list[Stream], clock: Clock, recorder: Recorder) -> Iterator[Item | None]:
-    video = container.streams.video[0]
+def _arrivals(container: InputContainer, tracks: list[Stream], clock: Clock, began_s: float) -> Iterator[Arrival]:
+    """Probing holds back the first packets. Timed as they are read, all their ground would fall on one instant."""
+    packets = ((packet, clock.now_s()) for packet in container.demux(tracks) if packet.size)
+    probed, until_s = [], clock.now_s() + _RUSH_S
+    try:
+        for arrival in packets:
+            probed.append(arrival)
+            if arrival[1] > until_s:
+                break
+    except av.FFmpegError:
+        yield from backdated(probed, began_s)
+        raise
+    yield from backdated(probed, began_s)
+    yield from packets
+
+
+def _read(video: VideoStream, arrivals: Iterator[Arrival], clock: Clock, recorder: Recorder) -> Iterator[Item | None]:
     video.codec_context.options = dict(DECODER_LIMITS)
     # A second thread holds back a frame, and one keeps up with 1080p.
     video.thread_type, video.thread_count = "AUTO", 1 if 0 < video.width * video.height <= ONE_THREAD_PX else 2
     meter = MotionMeter()
     sampled_s, arrived, skipping = -SAMPLE_S, 0, False
     asked_s = video_s = clock.now_s()
-    for packet in container.demux(tracks):
-        if not packet.size:
-            continue
+    for packet, came_s in arrivals:
         # Data may go on without video. And as a read times out, FFmpeg hands over the frame that it held back.
-        if clock.now_s() - (video_s if packet.stream.type == "data" else asked_s) >= STALL_S:
+        if came_s - (video_s if packet.stream.type == "data" else asked_s) >= STALL_S:
             raise av.error.TimeoutError(0, STALLED)
         if packet.stream.type == "data":
-            yield Data(clock.restamp_data(packet), bytes(packet)), None
+            yield Data(clock.restamp_data(packet, came_s), bytes(packet)), None
         else:
-            video_s, arrived = clock.now_s(), arrived + 1
-            lag_s = clock.restamp(packet, caught_up=video_s - asked_s > _CAUGHT_UP_S)
+            video_s, arrived = came_s, arrived + 1
+            lag_s = clock.restamp(packet, came_s, caught_up=video_s - asked_s > _CAUGHT_UP_S)
             skipping = not packet.is_keyframe and (skipping or lag_s > MAX_LAG_S)
             frames = []
             if not skipping:

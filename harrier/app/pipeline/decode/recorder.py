@@ -20,6 +20,9 @@ SAME_FRAME_S = 0.002  # a piece's name gives its start to the millisecond
 # Without the second, a data track that falls silent would hold video back from the disk for ten seconds.
 _AT_ONCE = {"flush_packets": "1", "max_interleave_delta": "1"}
 _H264_PARAMETERS = re.compile(b"\0\0\1[\x27\x47\x67]")  # the start of a sequence parameter set
+_H264_WHOLE_PICTURE = re.compile(b"\0\0\1[\x25\x45\x65]")  # the start of an IDR slice
+_PIECE_NAME = re.compile(r"(\d{13})(?:-(\d+))?")  # its start, and any lead-in, in milliseconds
+MAX_LEAD_IN_FRAMES = 1200
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,10 @@ class Piece:
 
     path: Path
     start_s: float
+    lead_in_s: float = 0.0  # it repeats this much of the piece before, from which a decoder builds up its picture
+
+    def has_begun_by(self, time_s: float) -> bool:
+        return self.start_s + self.lead_in_s <= time_s + SAME_FRAME_S
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,17 +43,19 @@ class Recording:
     piece_s: float = 60.0
     min_free_bytes: int = 0  # recording pauses while the disk has less
 
-    def piece_from(self, start_s: float) -> Piece:
-        milliseconds = round(start_s * 1000)
-        return Piece(self.folder / f"{milliseconds:013d}.ts", milliseconds / 1000)
+    def piece_from(self, start_s: float, lead_in_s: float = 0.0) -> Piece:
+        start_ms, lead_in_ms = round(start_s * 1000), round(lead_in_s * 1000)
+        name = f"{start_ms:013d}-{lead_in_ms}.ts" if lead_in_ms else f"{start_ms:013d}.ts"
+        return Piece(self.folder / name, start_ms / 1000, lead_in_ms / 1000)
 
     def pieces(self) -> list[Piece]:
         """All pieces in order, with the one being written and any that a stop or a power cut left unfinished."""
-        return [Piece(path, int(path.stem) / 1000) for path in sorted(self.folder.glob("[0-9]" * 13 + ".ts"))]
+        named = ((path, _PIECE_NAME.fullmatch(path.stem)) for path in sorted(self.folder.glob("*.ts")))
+        return [Piece(path, int(name[1]) / 1000, int(name[2] or 0) / 1000) for path, name in named if name]
 
     def piece_at(self, time_s: float) -> Piece | None:
         """The last piece to start by then. It may have ended earlier, if the stream was down."""
-        return next((piece for piece in reversed(self.pieces()) if piece.start_s <= time_s + SAME_FRAME_S), None)
+        return next((piece for piece in reversed(self.pieces()) if piece.has_begun_by(time_s)), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +75,7 @@ class Recorder:
         self._outputs: dict[int, Stream] = {}
         self._sync: Callable[[], Future[None]] | None = None
         self._syncing: Future[None] | None = None
+        self._period: list[av.Packet] = []  # the frames since the last key frame, if that was not a whole picture
 
     def write(self, packet: av.Packet) -> Iterator[Item]:
         """Takes the packet over, so decode it first. Yields finished Pieces and changes of RecordingState."""
@@ -73,18 +83,11 @@ class Recorder:
             return
         try:
             if packet.is_keyframe and packet.stream.type == "video":
-                time_s = float((packet.pts or 0) * (packet.time_base or 0))
-                self._check_room(self._recording)
-                if self._piece is None or time_s - self._piece.start_s >= self._recording.piece_s:
-                    yield from self.finish()
-                    self._start(self._recording.piece_from(time_s))
-                    packet = _self_contained(packet)
-                    yield RecordingState(None), None
-                elif self._sync and (self._syncing is None or self._syncing.done()):
-                    self._syncing = self._sync()
-            if self._container and (output := self._outputs.get(packet.stream.index)):
-                packet.stream = output
-                self._container.mux(packet)
+                yield from self._write_key_frame(self._recording, packet)
+            else:
+                if packet.stream.type == "video" and 0 < len(self._period) < MAX_LEAD_IN_FRAMES:
+                    self._period.append(_copy(packet))
+                self._mux(packet)
         except (av.FFmpegError, OSError) as error:
             yield from self.finish()
             yield RecordingState(f"The stream is not being recorded: {error.strerror}."), None
@@ -95,6 +98,31 @@ class Recorder:
             self._files.close()
         if piece:
             yield piece, None
+
+    def _write_key_frame(self, recording: Recording, packet: av.Packet) -> Iterator[Item]:
+        """With intra-refresh a picture is whole only a period after a key frame, so a piece repeats the last period."""
+        self._check_room(recording)
+        gradual = packet.stream.codec_context.name == "h264" and not _H264_WHOLE_PICTURE.search(bytes(packet))
+        lead_in = self._period if gradual and self._piece and len(self._period) < MAX_LEAD_IN_FRAMES else []
+        after_whole_picture = gradual and not self._period
+        self._period = [_copy(packet)] if gradual else []
+        packets = [*lead_in, packet]
+        start_s = _time_s(packets[0])
+        if self._piece is None or (start_s - self._piece.start_s >= recording.piece_s and not after_whole_picture):
+            yield from self.finish()
+            self._start(recording.piece_from(start_s, _time_s(packet) - start_s))
+            yield RecordingState(None), None
+            for each in (_self_contained(packets[0]), *packets[1:]):
+                self._mux(each)
+        else:
+            if self._sync and (self._syncing is None or self._syncing.done()):
+                self._syncing = self._sync()
+            self._mux(packet)
+
+    def _mux(self, packet: av.Packet) -> None:
+        if self._container and (output := self._outputs.get(packet.stream.index)):
+            packet.stream = output
+            self._container.mux(packet)
 
     def _check_room(self, recording: Recording) -> None:
         if self._piece is None:
@@ -115,10 +143,18 @@ class Recorder:
 
 def _self_contained(packet: av.Packet) -> av.Packet:
     """The key frames of an encoder that refreshes the picture bit by bit may lack what a decoder starts from."""
-    codec, data = packet.stream.codec_context, bytes(packet)
-    if codec.name != "h264" or not codec.extradata or _H264_PARAMETERS.search(data):
+    codec = packet.stream.codec_context
+    if codec.name != "h264" or not codec.extradata or _H264_PARAMETERS.search(bytes(packet)):
         return packet
-    whole = av.Packet(codec.extradata + data)
-    whole.stream, whole.time_base, whole.is_keyframe = packet.stream, packet.time_base, True
-    whole.pts, whole.dts = packet.pts, packet.dts
-    return whole
+    return _copy(packet, prefix=codec.extradata)
+
+
+def _copy(packet: av.Packet, prefix: bytes = b"") -> av.Packet:
+    copy = av.Packet(prefix + bytes(packet))
+    copy.stream, copy.time_base, copy.is_keyframe = packet.stream, packet.time_base, packet.is_keyframe
+    copy.pts, copy.dts = packet.pts, packet.dts
+    return copy
+
+
+def _time_s(packet: av.Packet) -> float:
+    return float((packet.pts or 0) * (packet.time_base or 0))
