@@ -65,3 +65,9 @@ def test_a_neighbour_who_is_a_candidate_is_not_reported_twice():
     pair = [(500, 300, 512, 326), (516, 300, 528, 326)]
     candidates = [(500, 300, 518, 326), pair[1]]
     assert len(checked(candidates, 0.6, pair)[0]) == 2
+
+
+def test_a_second_box_on_one_person_is_not_confirmed():
+    person = (500, 300, 530, 340)
+    found, _ = checked([person, (508, 312, 548, 350)], 0.6, [person])
+    assert found.xyxy[found.score >= 0.5].tolist() == [list(person)]

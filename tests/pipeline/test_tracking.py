@@ -169,6 +169,11 @@ def test_a_sliver_at_the_edge_joins_only_a_box_that_it_lies_on(ground, sliver_x,
     assert [group.count for group in grouped(boxes_in_a_hover(ground, *looks[::order])).groups()] == counts
 
 
+def test_a_sliver_too_far_from_the_last_box_joins_once_the_next_box_covers_it(ground):
+    looks = [[((200, 3, 30, 30), 0.8)], [((223, 0, 16, 14), 0.6)], [((208, 3, 30, 30), 0.8)]]
+    assert [group.count for group in grouped(boxes_in_a_hover(ground, *looks)).groups()] == [3]
+
+
 def test_one_of_two_people_in_a_box_gets_a_sighting_of_their_own(ground):
     both, one, bystander = ((200, 100, 50, 40), 0.8), ((196, 96, 26, 26), 0.7), ((300, 100, 30, 30), 0.8)
     frames = boxes_in_a_hover(ground, [both, bystander], [both, bystander], [one, bystander])

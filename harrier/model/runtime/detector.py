@@ -23,6 +23,7 @@ class Look:
     model: str
     sensor: str
     notice: str | None = None
+    inset: tuple[int, int, int, int] | None = None  # x, y, width and height of a pane smaller than the frame
 
 
 class Detector:
@@ -62,7 +63,8 @@ class Detector:
             for pane in panes
         ]
         found = parts[0] if len(parts) == 1 else merge(Detections.join(parts))
-        return Look(found, self.models[panes[0].sensor].name, panes[0].sensor, notice)
+        insets = ((*pane.corner_xy, *pane.picture.shape[1::-1]) for pane in panes if pane.picture.size < frame.size)
+        return Look(found, self.models[panes[0].sensor].name, panes[0].sensor, notice, next(insets, None))
 
     def _search(
         self, model: Model, picture: NDArray[np.uint8], exhaustive: bool, person_px: float | None

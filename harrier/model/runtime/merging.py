@@ -9,7 +9,7 @@ PART_SHARE = 0.8  # a box with this much of itself inside another shows a part o
 VOTING_IOU = 0.55
 
 
-def merge(found: Detections) -> Detections:
+def merge(found: Detections, part_share: float = PART_SHARE) -> Detections:
     """Best first. Each kept box is the score-weighted mean of those that agree with it."""
     found = found[np.argsort(found.xyxy[:, 0], kind="stable")]
     xyxy, areas = found.xyxy, found.xywh[:, 2:].prod(1) + 1e-6
@@ -28,5 +28,5 @@ def merge(found: Detections) -> Detections:
         votes = (iou > VOTING_IOU) * waiting[near] * found.score[near] ** 2
         kept.append(best)
         boxes.append(votes @ xyxy[near] / votes.sum() if votes.any() else xyxy[best])
-        waiting[near] &= (iou <= SAME_IOU) & (shared <= PART_SHARE * np.minimum(areas[near], areas[best]))
+        waiting[near] &= (iou <= SAME_IOU) & (shared <= part_share * np.minimum(areas[near], areas[best]))
     return Detections(np.array(boxes, np.float32).reshape(-1, 4), found.score[kept], found.class_id[kept])

@@ -56,9 +56,8 @@ def search(
     found = Detections.join([level.keep_own(tile.keep_own(found)) for (level, tile), found in results if len(found)])
     found = _tidy(found, picture)
     if model.second_look:
-        found = look_again(model, picture, found, detect)
-    best_first = np.argsort(-found.score, kind="stable")[: (found.score >= floor).sum()]
-    return Detections(found.xyxy, _shifted(found.score, model.logit_shift), found.class_id)[best_first]
+        found = _tidy(look_again(model, picture, found, detect), picture)
+    return Detections(found.xyxy, _shifted(found.score, model.logit_shift), found.class_id)[found.score >= floor]
 
 
 def _shifted(score: Any, logit_shift: float) -> Any:

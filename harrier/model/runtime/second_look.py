@@ -23,6 +23,7 @@ ROUND = 4
 CONFIRMED = 0.95  # the share of their scores that a round of real people keeps
 LEAST_SHARE = 0.75  # what is not checked never loses more
 MOST_ENLARGED = 1.5
+APART_SHARE = 0.25  # the most that two people who were in one box overlap
 MIRROR, TURN = np.array([[-1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
 
 Detect = Callable[[Path, list[NDArray[np.uint8]]], Iterator[Detections]]
@@ -72,7 +73,7 @@ def look_again(model: Model, picture: NDArray[np.uint8], found: Detections, dete
         answers = detect(graph, [view.cut(found.xyxy[row], picture) for row in rows for view in views])
         for row in rows:
             seen = [view.to_picture(next(answers), found.xyxy[row], picture) for view in views]
-            seen = [each[each.class_id == found.class_id[row]] for each in seen]
+            seen = [_not_anothers(merge(each), candidates, row) for each in seen]
             checked.append(_judged(candidates, row, views, seen, may_split=model.teacher))
         kept_share = sum(each.score.max() for each in checked[-ROUND:]) / found.score[:end][-ROUND:].sum()
         # On scree checking goes on. In a crowd it would only confirm one person after another.
@@ -94,9 +95,18 @@ def _judged(candidates: Detections, row: int, views: list[View], seen: list[Dete
 
 def _parts(candidates: Detections, row: int, seen: Detections) -> Detections:
     """What is clearly seen against one candidate and is no other: a pair, or a person and a pack, can share a box."""
-    parts, box = merge(seen[seen.score >= CLEAR]), candidates.xyxy[row]
+    parts, box = merge(seen[seen.score >= CLEAR], APART_SHARE), candidates.xyxy[row]
     touching = ((parts.xyxy[:, :2] < box[2:]) & (parts.xyxy[:, 2:] > box[:2])).all(1)
     return parts[touching & ~np.delete(_within(parts, candidates), row, 1).any(1)]
+
+
+def _not_anothers(seen: Detections, candidates: Detections, row: int) -> Detections:
+    """Leaves out what a better candidate fits more closely, so that a second box on a person is not confirmed."""
+    rivals = candidates[: row + 1]
+    boxes, others = seen.xyxy[:, None], rivals.xyxy
+    shared = (np.minimum(boxes[..., 2:], others[:, 2:]) - np.maximum(boxes[..., :2], others[:, :2])).clip(0).prod(2)
+    iou = shared / (seen.xywh[:, None, 2:].prod(2) + rivals.xywh[:, 2:].prod(1) - shared)
+    return seen[(iou[:, row] == iou.max(1)) & (seen.class_id == rivals.class_id[row])]
 
 
 def _within(seen: Detections, candidates: Detections) -> NDArray[np.bool_]:

@@ -82,18 +82,21 @@ class _Comparison:
         unlike, self.place = looks.body_distance(seen), looks.place_similarity(seen)
         self.bare = looks.bare[:, None] & seen.bare
         self.alike = (length <= 1.6 * np.minimum(lengths, known_lengths)) & (unlike <= appearance.SAME_BODY)
-        self.cut = rows([track.model.at_edge for track in known]) | np.array([track.model.at_edge for track in fresh])
+        self.only_cut = rows([track.model.at_edge for track in known])
+        self.cut = self.only_cut | np.array([track.model.at_edge for track in fresh])
         known_scores, scores = rows([track.score for track in known]), np.array([track.score for track in fresh])
         self.sure = (known_scores >= SURE_SCORE) & (scores >= SURE_SCORE)
         self.faint = np.minimum(known_scores, scores) < DEFAULT_MIN_SCORE
 
         sizes, known_sizes = np.array([t.model.size for t in fresh]), rows([t.model.size for t in known])
-        on_it = share_inside(points - xy, sizes, known_sizes) >= MOSTLY_INSIDE
+        self.on_it = share_inside(points - xy, sizes, known_sizes) >= MOSTLY_INSIDE
         # A box that both changes size and moves aside has gone from two people to one of them, or back.
         regrouped = (area_ratio(sizes, known_sizes) >= RESIZED) & (self.away > CENTRAL + self.drift)
         sliver = self.cut & ~self.alike
         # A sliver has no true centre to measure from, and a faint box costs nothing when it is left out.
-        self.doubtful = ((sliver | self.faint) & ~on_it) | (~self.cut & (regrouped | (unlike > appearance.OTHER_BODY)))
+        self.doubtful = ((sliver | self.faint) & ~self.on_it) | (
+            ~self.cut & (regrouped | (unlike > appearance.OTHER_BODY))
+        )
         self.cost = np.fmin(self.away, 9) + unlike / 60 - self.place - 2 * known_scores * scores
 
     def chains(self) -> list[list[Track]]:
@@ -117,8 +120,20 @@ class _Comparison:
         pairing.take(within_reach & self.in_both_frames & alone & (away <= SHORT_STEP))
         adrift = plausible & lost & (self.bare | familiar) & (self.on_screen_px <= self._frame.width / 2)
         pairing.take(unrivalled(adrift & pairing.free))
-        chains = [[self._known[row], self._fresh[column]] for row, column in pairing.pairs]
-        return chains + self._steady_movers(((within_reach & self.in_view) | (plausible & self.stuck)) & pairing.free)
+        movers = self._steady_movers(((within_reach & self.in_view) | (plausible & self.stuck)) & pairing.free)
+        return movers + self._with_slivers(pairing.pairs, taken={track for chain in movers for track in chain})
+
+    def _with_slivers(self, pairs: list[tuple[int, int]], taken: set[Track]) -> list[list[Track]]:
+        """Someone who comes back into view is at first an unrecognised sliver, until their whole box covers it."""
+        covered = self.on_it & self.only_cut & (self.age_s <= RECENT_S)
+        covered[[row for row, _ in pairs]] = False
+        covered = unrivalled(covered)
+        chains = []
+        for row, column in pairs:
+            known, slivers = self._known[row], (self._known[each] for each in np.flatnonzero(covered[:, column]))
+            between = [each for each in slivers if each.seen_s > known.seen_s and each not in taken]
+            chains.append([known, *between, self._fresh[column]])
+        return chains
 
     def _steady_movers(self, candidates: np.ndarray) -> list[list[Track]]:
         """One vanishing as a look-alike appears may be two people among trees. Three in a row is one that moves."""
