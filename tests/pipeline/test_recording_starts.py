@@ -1,36 +1,13 @@
 """No ground is lost where a connection, or a piece of its recording, begins."""
 
-import av
 from pytest import approx
 
 from harrier.app.pipeline.decode.recorder import Recording
 from harrier.app.pipeline.decode.revisit import frames_between
-from harrier.app.pipeline.decode.video import VideoFile
 from tests.pipeline.test_live import feeding
 from tests.support.mediamtx import pushing
+from tests.support.numbered import FPS, frames_of, number_of, numbered
 from tests.support.processes import wait_for
-
-FPS, STEP_PX = 10, 4
-
-
-def numbered(path, ground, frames, **options):
-    """A bar at the top of each frame gives its number."""
-    with av.open(path, "w") as container:
-        video = container.add_stream(
-            "libx264", FPS, {"preset": "ultrafast", "tune": "zerolatency", "g": "10"} | options
-        )
-        video.width, video.height = 320, 240
-        for number in range(frames):
-            pixels = ground[:240, STEP_PX * number :][:, :320].copy()
-            pixels[:16] = 0
-            pixels[:16, : STEP_PX * number] = 255
-            container.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "bgr24")))
-        container.mux(video.encode())
-    return path
-
-
-def number_of(pixels):
-    return round((pixels[8, :, 1] > 127).sum() / STEP_PX)
 
 
 def recorded(mediamtx, clip, recording):
@@ -41,12 +18,6 @@ def recorded(mediamtx, clip, recording):
             sender.wait(30)
         wait_for(lambda: pieces and pieces == recording.pieces(), "the last piece")
     return pieces
-
-
-def frames_of(piece):
-    with VideoFile(piece.path) as video:
-        frames = video.frames(0, every_frame=True)
-        return {number_of(frame.to_ndarray(format="bgr24")): piece.start_s + time_s for time_s, frame in frames}
 
 
 def test_what_arrives_while_the_stream_is_probed_keeps_its_time(mediamtx, ground, tmp_path):

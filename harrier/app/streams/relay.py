@@ -19,6 +19,16 @@ MISSING = (
     "github.com/bluenviron/mediamtx/releases and put the program in the console's data folder, or on the PATH. "
     "Streams that the console reads by address work without it."
 )
+RECENT = "recent"
+# MediaMTX serves a reader only from the moment it asks, which for RTMP cannot be before two seconds have gone by.
+_KEEP_RECENT = {
+    "record": True,
+    "recordPath": f"{RECENT}/%path/%s-%f",
+    "recordFormat": "mpegts",
+    "recordPartDuration": "50ms",
+    "recordSegmentDuration": "5s",
+    "recordDeleteAfter": "30s",
+}
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,10 @@ class RelayState:
 
 def relay_folder(settings: Settings) -> Path:
     return settings.data / "relay"
+
+
+def recent_folder(settings: Settings, stream: Stream) -> Path:
+    return relay_folder(settings) / RECENT / _path(stream)
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -103,6 +117,7 @@ def configuration(
         "srtAddress": _at(host, state.srt_port),
         "writeQueueSize": 4096,
         "authInternalUsers": [{"user": "any", "permissions": [{"action": "publish"}]}, observer, *readers],
+        "pathDefaults": {} if settings.mediamtx_host else _KEEP_RECENT,
         # A controller that reconnects takes over from its own dead connection.
         "paths": {_path(each): {"overridePublisher": True} for each in streams},
     }

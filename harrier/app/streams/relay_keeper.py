@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -125,6 +126,7 @@ class RelayKeeper:
         if self._process:
             self._process.communicate()  # closes its input, and waits
             self._process = None
+            shutil.rmtree(self._folder / relay.RECENT, ignore_errors=True)
 
 
 def _free_port(host: str, first: int, kind: socket.SocketKind) -> int:

@@ -32,7 +32,7 @@ from harrier.app.streams import service
 from harrier.app.streams.previews import Previews, Projectionist
 from harrier.app.streams.receiver import Receiver, move_aircraft
 from harrier.app.streams.recording import recording_of
-from harrier.app.streams.relay import RelayState, reading_url
+from harrier.app.streams.relay import RelayState, reading_url, recent_folder
 from harrier.app.streams.schemas import State
 from harrier.app.streams.srt_senders import HELD_UP
 from harrier.app.streams.tables import Stream
@@ -97,6 +97,7 @@ class Watcher:
             transport=self._source[1],  # type: ignore[arg-type]
             epoch=stream.epoch,
             recording=recording,
+            recent=recent_folder(settings, stream) if stream.push_key else None,
             latest_retry_s=RELAY_RETRY_S if stream.push_key else LATEST_RETRY_S,
             on_piece=self._pieces.put,
             on_data=self._receiver.take_klv,

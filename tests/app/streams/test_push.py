@@ -17,9 +17,11 @@ from pytest import approx
 
 from harrier.app.drill.records import misb_packet
 from harrier.app.geo.pose import Pose
+from harrier.app.streams.recording import recording_of
 from harrier.app.telemetry.klv import KlvDecoder
 from tests.support.console import Console
 from tests.support.mediamtx import pushing
+from tests.support.numbered import FPS, frames_of, numbered
 from tests.support.processes import accepts_connections, free_port, program, running, wait_for
 from tests.support.scenes import MarkDetector, ground, pan
 from tests.support.site import Site
@@ -212,6 +214,32 @@ def test_pushed_h265_is_searched_and_recorded_as_it_came(site, api, incident, tm
     [piece] = api.finished(incident).values()
     with av.open(io.BytesIO(api.get(f"/api/footage/{piece['id']}/file").content)) as recording:
         assert (piece["state"], recording.streams.video[0].codec_context.name) == ("done", "hevc")
+    [sighting] = api.items(incident, "sightings")
+    assert_recorded(site, incident, sighting)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "options"), [("rtmp", {}), ("rtmp", {"bf": "2"}), ("srt", {}), ("rtsp", {"intra-refresh": "1"})]
+)
+def test_every_connection_is_recorded_from_its_first_frame(site, api, incident, tmp_path, protocol, options):
+    clip, stream = numbered(tmp_path / "a.mp4", ground(520, 240, []), 40, **options), add_stream(api, incident)
+    for _ in range(2):
+        with pushing(clip, waiting(api, stream)[protocol]) as sender:
+            sender.wait(30)
+    waiting(api, stream)
+    connections = [frames_of(piece) for piece in recording_of(site.settings, incident, stream).pieces()]
+    assert len(connections) == 2
+    for times in connections:
+        assert list(times)[:35] == list(range(35))
+        assert times[34] - times[0] == approx(34 / FPS, abs=0.5)
+    assert max(connections[0].values()) < connections[1][0]
+
+
+def test_someone_passed_in_the_first_second_of_a_connection_is_found(site, api, incident, tmp_path):
+    stream = add_stream(api, incident)
+    with pushing(pan(tmp_path / "a.mp4", ground(900, 240, [(100, 120, 0.9)])), waiting(api, stream)["rtmp"]) as sender:
+        sender.wait(30)
+    assert [piece["state"] for piece in api.finished(incident).values()] == ["done"]
     [sighting] = api.items(incident, "sightings")
     assert_recorded(site, incident, sighting)
 

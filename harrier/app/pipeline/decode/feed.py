@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import reduce
+from pathlib import Path
 from typing import Literal
 
 from harrier.app.pipeline.decode import live
@@ -50,6 +51,7 @@ class Feed:
         transport: live.Transport = "auto",
         epoch: datetime | None = None,
         recording: Recording | None = None,
+        recent: Path | None = None,
         latest_retry_s: float = LATEST_RETRY_S,
         on_piece: Callable[[Piece], None] = lambda piece: None,
         on_data: Callable[[float, bytes], None] = lambda time_s, packet: None,
@@ -57,12 +59,13 @@ class Feed:
         """Starts connecting. Raises MediaError at once if the URL is not a stream's.
 
         Pass the same `epoch` (default: now) after a restart, and the stream's time_s go on where they left off.
+        `recent` is where a relay keeps the source's last seconds, from which the recording gets those it came late for.
         `on_piece` gets each finished piece of the recording, and `on_data` each packet of a data track (KLV).
         Both run on the feed's own thread and must not raise.
         """
         check_stream_url(url)
         self.epoch = epoch or datetime.now(UTC)
-        self._source = live.Source(url, transport, recording)
+        self._source = live.Source(url, transport, recording, recent)
         self._on_piece, self._on_data = on_piece, on_data
         self._latest_retry_s = latest_retry_s
         self._status = FeedStatus()
@@ -72,6 +75,7 @@ class Feed:
         self._arrived = time.monotonic()
         self._steps: deque[live.Sample] = deque(maxlen=STEPS_KEPT)
         self._zero = time.monotonic() - (datetime.now(UTC) - self.epoch).total_seconds()
+        self._started_s = self.now_s()
         self._unfinished = False  # whether a piece is being written
         self._lock = threading.Lock()
         self._stopped = threading.Event()
@@ -148,7 +152,8 @@ class Feed:
         # A clock that is set back must not take time_s with it.
         now_s = max((datetime.now(UTC) - self.epoch).total_seconds(), self._newest_s() + 0.01)
         self._zero = time.monotonic() - now_s
-        items = self._child.run(live.watch, self._source, self._zero, silence_s=SILENCE_S)
+        since_s = max(self._started_s, self._newest_s())
+        items = self._child.run(live.watch, self._source, self._zero, since_s, silence_s=SILENCE_S)
         with closing(items):
             for item in items:
                 match item:

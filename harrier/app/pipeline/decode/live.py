@@ -1,8 +1,10 @@
 """One connection to a live stream. Runs in a decoder process, for a Feed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import av
@@ -16,6 +18,7 @@ from harrier.app.pipeline.decode.container import DECODER_LIMITS
 from harrier.app.pipeline.decode.frames import thumbnail, upright_pixels
 from harrier.app.pipeline.decode.media import MediaError
 from harrier.app.pipeline.decode.motion import Motion, MotionMeter
+from harrier.app.pipeline.decode.recent import packets_before
 from harrier.app.pipeline.decode.recorder import Recorder, Recording
 
 Transport = Literal["auto", "tcp", "udp"]
@@ -55,6 +58,7 @@ class Source:
     url: str = field(repr=False)
     transport: Transport
     recording: Recording | None
+    recent: Path | None = field(repr=False)  # where the relay keeps the last seconds that it took
 
 
 class Sample(NamedTuple):
@@ -68,8 +72,11 @@ class Data(NamedTuple):
     packet: bytes
 
 
-def watch(source: Source, epoch: float) -> Iterator[Item | None]:
-    """Yields Samples with their pictures, Data, and the recorder's news, until it raises MediaError with the cause."""
+def watch(source: Source, epoch: float, since_s: float) -> Iterator[Item | None]:
+    """Yields Samples with their pictures, Data, and the recorder's news, until it raises MediaError with the cause.
+
+    `since_s` is how far earlier connections got.
+    """
     options = _OPTIONS | DECODER_LIMITS | _TRANSPORTS[source.transport]
     clock = Clock(epoch)
     began_s = clock.now_s()
@@ -83,7 +90,8 @@ def watch(source: Source, epoch: float) -> Iterator[Item | None]:
         tracks: list[Stream] = [container.streams.video[0], *container.streams.data]
         recorder = Recorder(source.recording, tracks)
         try:
-            yield from _read(container.streams.video[0], _arrivals(container, tracks, clock, began_s), clock, recorder)
+            arrivals = _arrivals(container, tracks, clock, began_s)
+            yield from _read(container.streams.video[0], arrivals, clock, recorder, partial(_missed, source, since_s))
             cause = "The source ended the stream."
         except av.FFmpegError as error:
             cause = STALLED if isinstance(error, TimeoutError | av.error.ExitError) else _cause(error)
@@ -109,12 +117,25 @@ def _arrivals(container: InputContainer, tracks: list[Stream], clock: Clock, beg
     yield from packets
 
 
-def _read(video: VideoStream, arrivals: Iterator[Arrival], clock: Clock, recorder: Recorder) -> Iterator[Item | None]:
+def _missed(source: Source, since_s: float, first: av.Packet) -> list[av.Packet]:
+    if not (source.recent and source.recording):
+        return []
+    begun = [piece.start_s + piece.lead_in_s for piece in source.recording.pieces()[-1:]]
+    return packets_before(first, source.recent, max([since_s, *begun]) + SAMPLE_S)
+
+
+def _read(
+    video: VideoStream,
+    arrivals: Iterator[Arrival],
+    clock: Clock,
+    recorder: Recorder,
+    missed: Callable[[av.Packet], list[av.Packet]],
+) -> Iterator[Item | None]:
     video.codec_context.options = dict(DECODER_LIMITS)
     # A second thread holds back a frame, and one keeps up with 1080p.
     video.thread_type, video.thread_count = "AUTO", 1 if 0 < video.width * video.height <= ONE_THREAD_PX else 2
     meter = MotionMeter()
-    sampled_s, arrived, skipping = -SAMPLE_S, 0, False
+    sampled_s, arrived, skipping, first = -SAMPLE_S, 0, False, True
     asked_s = video_s = clock.now_s()
     for packet, came_s in arrivals:
         # Data may go on without video. And as a read times out, FFmpeg hands over the frame that it held back.
@@ -125,6 +146,10 @@ def _read(video: VideoStream, arrivals: Iterator[Arrival], clock: Clock, recorde
         else:
             video_s, arrived = came_s, arrived + 1
             lag_s = clock.restamp(packet, came_s, caught_up=video_s - asked_s > _CAUGHT_UP_S)
+            if first:
+                for earlier in missed(packet):
+                    yield from recorder.write(earlier)
+                first = False
             skipping = not packet.is_keyframe and (skipping or lag_s > MAX_LAG_S)
             frames = []
             if not skipping:

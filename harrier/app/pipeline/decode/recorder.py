@@ -86,7 +86,7 @@ class Recorder:
                 yield from self._write_key_frame(self._recording, packet)
             else:
                 if packet.stream.type == "video" and 0 < len(self._period) < MAX_LEAD_IN_FRAMES:
-                    self._period.append(_copy(packet))
+                    self._period.append(copy_of(packet, packet.stream))
                 self._mux(packet)
         except (av.FFmpegError, OSError) as error:
             yield from self.finish()
@@ -105,7 +105,7 @@ class Recorder:
         gradual = packet.stream.codec_context.name == "h264" and not _H264_WHOLE_PICTURE.search(bytes(packet))
         lead_in = self._period if gradual and self._piece and len(self._period) < MAX_LEAD_IN_FRAMES else []
         after_whole_picture = gradual and not self._period
-        self._period = [_copy(packet)] if gradual else []
+        self._period = [copy_of(packet, packet.stream)] if gradual else []
         packets = [*lead_in, packet]
         start_s = _time_s(packets[0])
         if self._piece is None or (start_s - self._piece.start_s >= recording.piece_s and not after_whole_picture):
@@ -146,12 +146,12 @@ def _self_contained(packet: av.Packet) -> av.Packet:
     codec = packet.stream.codec_context
     if codec.name != "h264" or not codec.extradata or _H264_PARAMETERS.search(bytes(packet)):
         return packet
-    return _copy(packet, prefix=codec.extradata)
+    return copy_of(packet, packet.stream, prefix=codec.extradata)
 
 
-def _copy(packet: av.Packet, prefix: bytes = b"") -> av.Packet:
+def copy_of(packet: av.Packet, track: Stream, prefix: bytes = b"") -> av.Packet:
     copy = av.Packet(prefix + bytes(packet))
-    copy.stream, copy.time_base, copy.is_keyframe = packet.stream, packet.time_base, packet.is_keyframe
+    copy.stream, copy.time_base, copy.is_keyframe = track, packet.time_base, packet.is_keyframe
     copy.pts, copy.dts = packet.pts, packet.dts
     return copy
 
