@@ -24,6 +24,7 @@ def _sunflower(count: int) -> Floats:
 
 
 _PLACES = np.hstack([_sunflower(90) * NEAR_M, _sunflower(60) * _FAR_M])
+_IS_FAR = np.hypot(*_PLACES) >= _FAR_M
 
 
 def ground_around(terrain: Heights, aircraft: LatLon) -> Floats:
@@ -40,16 +41,29 @@ def likely_elevation(
     An aircraft that is 400 m above its pilot has more likely followed a mountainside than left it, and one that is
     below its pilot is not underground. Its altitude only helps to choose between take-off points.
     """
-    elevations = ground_around(terrain, aircraft) + height_m
+    elevations = terrain.elevation(*to_degrees(aircraft, *_PLACES)) + height_m
     below = terrain.elevation(*aircraft)
-    elevations = elevations[~(elevations < below + LOWEST_M)]
+    far = elevations[_IS_FAR & np.isfinite(elevations)]
+    elevations = elevations[np.isfinite(elevations) & ~(elevations < below + LOWEST_M)]
     if not len(elevations):
         return None
     weights = np.fmax((elevations - below) / USUAL_CEILING_M, 1) ** -4
     if altitude_m is not None:
         weights /= 1 + ((elevations - altitude_m) / _ALTITUDE_DOUBT_M) ** 6
     metres = _quantile(elevations, weights, 0.5)
-    return metres, _quantile(abs(elevations - metres), weights, 0.9) / _NINETY_PERCENT
+    spread_m = max(_quantile(abs(elevations - metres), weights, 0.9), _far_miss_m(far - below, float(metres - below)))
+    return metres, spread_m / _NINETY_PERCENT
+
+
+def _far_miss_m(heights: Floats, estimate_m: float) -> float:
+    """Nothing says how far away the pilot is. `heights` are the aircraft's above the ground, by each distant spot."""
+    if not len(heights) or math.isnan(estimate_m):
+        return 0
+    # Between spots that are too low and too high, some ground fits any usual height.
+    misses = abs(heights.clip(LOWEST_M, max(USUAL_CEILING_M, estimate_m)) - estimate_m)
+    # An estimate above the ceiling suggests lower ground further out, as far as the relief allows.
+    beyond_m = min(estimate_m - USUAL_CEILING_M / 2, float(np.ptp(heights))) if estimate_m > USUAL_CEILING_M else 0
+    return max(float(np.quantile(misses, 0.9)), beyond_m)
 
 
 def _quantile(values: Floats, weights: Floats, share: float) -> float:
