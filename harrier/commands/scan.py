@@ -113,6 +113,10 @@ def _run(scan: "Scan", items: list["Item"]) -> None:
                 with tqdm.external_write_mode():
                     click.echo(f"{click.format_filename(item.name)}: {message}", err=True)
             told.update(item.notes)
+    for item in items:  # what only a whole flight of photos shows
+        for note in (note for note in item.notes if note not in told):
+            click.echo(f"{click.format_filename(item.name)} and the rest of its flight: {note}", err=True)
+        told.update(item.notes)
 
 
 def _sighting(number: int, group: "Group", scan: "Scan") -> dict[str, Any]:

@@ -64,6 +64,21 @@ def test_a_landmark_a_take_off_point_and_a_datum_are_set_on_the_page(site, visit
     flight = api.ok("GET", path)
     assert (flight["clock_offset_s"], metres(flight["takeoff"])) == (60, pytest.approx([0, -50], abs=1))
 
+    correct.click()
+    page.get_by_role("button", name="From a landmark").click()
+    page.get_by_label("What to correct").select_option("Take-off height")
+    assert serious_findings(page) == []
+    page.locator(".landmark canvas").click()
+    page.get_by_role("button", name="Find it on the map").click()
+    click_map(page, 60, 0)
+    sightings_once(api, incident, lambda found: metres(found[0]) == pytest.approx([60, 0], abs=1))
+    correct.click()
+    expect(page.get_by_role("dialog")).to_contain_text("The take-off was 20 m above the landmark.")
+    page.get_by_role("button", name="Withdraw").click()
+    sightings_once(api, incident, lambda found: metres(found[0]) == pytest.approx([40, 0], abs=1))
+    expect(page.get_by_role("button", name="Withdraw")).to_have_count(0)
+    page.get_by_role("button", name="Save").click()
+
     page.get_by_role("tab", name="Coverage").click()
     page.get_by_label("Its heights count from").select_option("ellipsoid")
     wait_for(lambda: api.items(incident, "terrain")[0]["datum"] == "ellipsoid", "the datum to be saved")

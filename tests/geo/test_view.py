@@ -184,3 +184,8 @@ def test_flat_ground_loads_no_gis_library():
     code = "import sys, harrier.app.geo.view, harrier.app.geo.coverage, harrier.app.geo.typed_position;"
     code += "sys.exit(bool({'pyproj', 'rasterio', 'shapely'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_cropped_video_mode_narrows_the_recorded_lens():
+    pose = Pose(lat=46.5, lon=8.25, height_m=50, yaw=0, pitch=-90, hfov=90)
+    assert View(pose, (400, 300), corrections=Corrections(crop=1.25)).metres_per_pixel() == pytest.approx(80 / 400)

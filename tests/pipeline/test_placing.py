@@ -70,6 +70,25 @@ def test_a_wrong_compass_is_corrected_and_a_right_one_left_alone(flight, error):
     assert Placing(recorded, frames, corrections=Corrections(heading_offset=9)).corrections.heading_offset == 9
 
 
+@pytest.mark.parametrize("swing", [lambda t: 25 * np.sin(t), lambda t: 40 * (t > 12)])
+def test_a_wandering_compass_widens_the_radius_until_it_holds(flight, swing):
+    pitch, frames = flight
+
+    def recorded(time_s):
+        return replace(pose := crabbing(time_s, pitch), yaw=pose.yaw + swing(time_s))
+
+    def share_inside(placing):
+        truths = (View(crabbing(frame.time_s, pitch), SIZE).locate((470, 10))[0] for frame in frames)
+        pairs = zip(truths, (placing.view(frame).locate((470, 10))[0] for frame in frames), strict=True)
+        return np.mean([distance_m((a.lat, a.lon), (b.lat, b.lon)) <= b.error_m for a, b in pairs])
+
+    given = Corrections(takeoff=(recorded(6).lat, recorded(6).lon))
+    placing = Placing(recorded, frames, corrections=given)
+    assert placing.uses_motion
+    assert "changing amounts" in placing.notes[0]
+    assert share_inside(placing) >= 0.85 > share_inside(Placing(recorded, corrections=given))
+
+
 @pytest.mark.parametrize("lens", [None, Lens(0.8, 0.82, 0.02, -0.01, -0.1, 0.02, 0.004, -0.007)])
 @pytest.mark.parametrize(("orientation", "turns"), [(6, -1), (3, 2), (8, 1)])
 def test_a_turned_photos_pixels_land_where_they_did(lens, orientation, turns):

@@ -23,11 +23,11 @@ def metres(sighting):
     return [float(value) for value in to_metres(HERE, sighting["lat"], sighting["lon"])]
 
 
-def aerial(*marks, name="a.jpg", east=0, height=40, pitch=-90, clock="2025:06:01 10:00:00", seed=0, pixels=None):
+def aerial(*marks, name="a.jpg", east=0, height=40, pitch=-90, clock="2025:06:01 10:00:00", seed=0, pixels=None, yaw=0):
     """640 by 480, facing north."""
     lat, lon = place(east, 0).values()
     tags = {"GpsLatitude": lat, "GpsLongitude": lon, "RelativeAltitude": height}
-    tags |= {"GimbalYawDegree": 0, "GimbalPitchDegree": pitch, "GimbalRollDegree": 0}
+    tags |= {"GimbalYawDegree": yaw, "GimbalPitchDegree": pitch, "GimbalRollDegree": 0}
     attributes = " ".join(f'drone-dji:{tag}="{value}"' for tag, value in tags.items())
     xmp = (
         '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'

@@ -56,4 +56,4 @@ class MarkDetector:
         boxes = np.array([(x, y, x + w, y + h) for x, y, w, h in marks], np.float32).reshape(-1, 4)
         scores = np.array([(np.median(bgr[y : y + h, x : x + w, 2]) - 150) / 100 for x, y, w, h in marks], np.float32)
         found = Detections(boxes, scores.clip(0.2, 0.99), np.zeros(len(marks), np.int64))
-        return SimpleNamespace(detections=found, model="marks", sensor="visible", notice=None)
+        return SimpleNamespace(detections=found, model="marks", sensor="visible", inset=None, notice=None)

@@ -9,11 +9,14 @@ from harrier.app.coverage.service import redraw
 from harrier.app.footage import service
 from harrier.app.footage.tables import Footage
 from harrier.app.incidents.tables import Incident
+from harrier.app.pipeline.photo_heading import MIN_PAIRS
 from harrier.app.sightings.service import request_grouping
 from harrier.app.streams.tables import Stream
+from harrier.app.tracks.tables import FlownTrack
 from harrier.app.work import leases
 
 ASSESS_PHOTOS = "flights.assess_photos"
+CHECK_COMPASS = "flights.check_compass"
 
 
 def moved(db: Session, incident: Incident, sources: Iterable[Footage | Stream]) -> None:
@@ -33,6 +36,14 @@ def moved(db: Session, incident: Incident, sources: Iterable[Footage | Stream]) 
             if footage.state == "done":
                 footage.state, footage.finished_at = "running", None
                 service.announce(db, incident, footage)
+
+
+def request_compass_check(db: Session, photo: Footage) -> None:
+    """It waits for the photos that are queued, so that a card's flight is checked once."""
+    flight_id = db.get_one(FlownTrack, photo.id).flight_id
+    enough = select(FlownTrack.footage_id).filter_by(flight_id=flight_id).offset(MIN_PAIRS).limit(1)
+    if flight_id and db.scalar(enough):
+        leases.request(db, CHECK_COMPASS, photo.incident_id, flight_id, leases.Priority.PREPARE + 1)
 
 
 def move_everything(db: Session, incident: Incident) -> None:

@@ -3,6 +3,7 @@ from sqlalchemy import select
 
 from harrier.app.accounts.access import Coordinator, Viewer
 from harrier.app.flights import service
+from harrier.app.flights.landmarks import changes_from_landmark
 from harrier.app.flights.schemas import FlightChange, FlightOut, FrameChoice, Landmark
 from harrier.app.footage.tables import Footage
 from harrier.app.frames.tables import Frame
@@ -38,9 +39,9 @@ def correct_flight(actor: Coordinator, footage_id: str, body: FlightChange, stor
 
 @router.post("/landmark")
 def heading_from_landmark(actor: Coordinator, footage_id: str, body: Landmark, store: Store) -> FlightOut:
-    """Sets the heading offset that points a pixel at a place on the map."""
+    """Sets the heading, the take-off's height or the clock so that a pixel falls on a place on the map."""
     with store.read() as db:
-        changes = service.changes_from_landmark(db, find(db, Footage, footage_id), body)
+        changes = changes_from_landmark(db, find(db, Footage, footage_id), body)
     with store.write() as db:
         incident, footage = lock_with_incident(db, Footage, footage_id)
         service.correct(db, incident, footage, actor, changes)

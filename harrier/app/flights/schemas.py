@@ -1,9 +1,9 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from harrier.app.geo.corrections import HeadingSource
+from harrier.app.geo.corrections import HeadingSource, Level
 from harrier.app.telemetry.video import MAX_OFFSET_S
 from harrier.app.web.schema import Input, Output
 
@@ -22,8 +22,10 @@ class FlightChange(Input):
 
     tilt: float | None = Field(None, ge=-90, le=0, description="Used where none is recorded. -90 is straight down.")
     hfov: float | None = Field(None, ge=1, le=150, description="Degrees across, unzoomed. Used where none is recorded.")
+    crop: float | None = Field(None, ge=1, le=10, description="How many times a video mode narrows the lens's view.")
     heading_offset: float | None = Field(None, ge=-180, le=180, description="Degrees added to the camera's heading.")
     takeoff: Place | Annotated[str, Field(max_length=200)] | None = Field(None, description="Or a typed position.")
+    level: None = Field(None, description="Only a landmark sets the take-off's height. A take-off point withdraws it.")
     clock_offset_s: float | None = Field(
         None, ge=-_MAX_CLOCK_OFFSET_S, le=_MAX_CLOCK_OFFSET_S, description="Added to capture times."
     )
@@ -38,6 +40,9 @@ class FlightChange(Input):
 class Landmark(Place):
     frame_id: int = Field(description="An analysed frame of this file.")
     pixel: tuple[float, float] = Field(description="Where the landmark is in that frame.")
+    corrects: Literal["heading", "height", "clock"] = Field(
+        "heading", description="Sets `heading_offset`, `level` (the take-off's height) or a video's `log_offset_s`."
+    )
 
 
 class FlightOut(Output):
@@ -52,9 +57,11 @@ class FlightOut(Output):
     camera_clock: datetime | None = Field(description="At the file's start, corrected. Its zone is unknown.")
     tilt: float | None = None
     hfov: float | None = None
+    crop: float | None = None
     heading_offset: float | None = None
     heading_source: HeadingSource = "compass"
     takeoff: Place | None = None
+    level: Level | None = None
     clock_offset_s: float | None = None
     log_offset_s: float | None = None
 

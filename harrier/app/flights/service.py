@@ -7,19 +7,15 @@ from sqlalchemy.orm import Session
 from harrier.app.accounts.schemas import Actor
 from harrier.app.flights.members import LOG_OFFSET, members_of, set_corrections, shared_corrections, summary_of
 from harrier.app.flights.moves import moved
-from harrier.app.flights.schemas import FlightChange, FlightOut, Landmark, Place
+from harrier.app.flights.schemas import FlightChange, FlightOut, Place
 from harrier.app.footage.service import inspect_again
 from harrier.app.footage.tables import Footage
-from harrier.app.frames.tables import Frame
 from harrier.app.geo.earth import LatLon, distance_m
-from harrier.app.geo.landmark import heading_from_landmark
 from harrier.app.geo.typed_position import parse_position
 from harrier.app.incidents.service import record
 from harrier.app.incidents.tables import Incident
-from harrier.app.pipeline.facts import AnalysedFrame
 from harrier.app.refusals import Conflict, Invalid
-from harrier.app.store.database import find
-from harrier.app.tracks.geometry import geometry_of, placing_of, recorded_takeoff
+from harrier.app.tracks.geometry import recorded_takeoff
 from harrier.app.tracks.service import camera_clock
 from harrier.app.tracks.tables import FlownTrack
 from harrier.errors import HarrierError
@@ -28,9 +24,11 @@ _FURTHEST_TAKEOFF_M = 30_000
 _WORDS = {
     "tilt": "tilt",
     "hfov": "field of view",
+    "crop": "crop factor",
     "heading_offset": "heading offset",
     "heading_source": "heading's source",
     "takeoff": "take-off point",
+    "level": "take-off height",
     "clock_offset_s": "clock offset",
     LOG_OFFSET: "log offset",
 }
@@ -63,29 +61,14 @@ def changes_in(db: Session, footage: Footage, change: FlightChange) -> dict[str,
     changes = change.model_dump(exclude_unset=True)
     if change.takeoff is not None:
         changes["takeoff"] = list(_takeoff(track_of(db, footage), change.takeoff))
+        changes["level"] = None
     if change.log_offset_s and footage.kind != "video":
         raise Invalid("Only a video has a log offset.")
+    if change.crop and footage.kind != "video":
+        raise Invalid("Only a video has a crop factor.")
     if "heading_offset" in changes and change.heading_offset != footage.corrections.get("heading_offset"):
         changes["heading_source"] = None
     return changes
-
-
-def changes_from_landmark(db: Session, footage: Footage, landmark: Landmark) -> dict[str, Any]:
-    row = find(db, Frame, landmark.frame_id)
-    if row.source_id != footage.id:
-        raise Invalid(f"That frame is not from {footage.name}.")
-    frame = AnalysedFrame.from_json(row.facts)
-    if not (0 <= landmark.pixel[0] <= frame.width and 0 <= landmark.pixel[1] <= frame.height):
-        raise Invalid(f"That pixel is outside the frame, which is {frame.width} by {frame.height}.")
-    view = placing_of(db, footage.id).view(frame)
-    if view is None:
-        raise Invalid("There is no telemetry for that frame.")
-    place, corrections = (landmark.lat, landmark.lon), geometry_of(db, footage).corrections
-    try:
-        found = heading_from_landmark(view.recorded, view.camera.size_wh, landmark.pixel, place, corrections)
-    except HarrierError as error:
-        raise Invalid(str(error)) from None
-    return {"heading_offset": round(found.heading_offset, 2), "heading_source": found.heading_source}
 
 
 def correct(db: Session, incident: Incident, footage: Footage, actor: Actor, changes: dict[str, Any]) -> None:
@@ -99,9 +82,15 @@ def correct(db: Session, incident: Incident, footage: Footage, actor: Actor, cha
     if LOG_OFFSET in changes:
         footage.corrections = _without_nones(shared | {LOG_OFFSET: changes[LOG_OFFSET]})
         inspect_again(db, incident, footage)
-    said = "; ".join(f"{_WORDS[name]} {'withdrawn' if v is None else v}" for name, v in changes.items())
+    said = "; ".join(f"{_WORDS[name]} {_in_words(v)}" for name, v in changes.items())
     text = f"Corrected the flight of {footage.name}: {said}"
     record(db, incident, actor, "flight.corrected", text, footage_id=footage.id, **changes)
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{takeoff_above_m:+} m from the landmark at {lat:.5f}, {lon:.5f}".format(**value)
+    return "withdrawn" if value is None else str(value)
 
 
 def _takeoff(track: FlownTrack, given: Place | str) -> LatLon:

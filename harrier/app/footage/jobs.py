@@ -12,7 +12,7 @@ from harrier.app.coverage.service import redraw, request_coverage
 from harrier.app.drill.mark import is_drill
 from harrier.app.drill.service import note_drill
 from harrier.app.flights.members import LOG_OFFSET, join_flight
-from harrier.app.flights.moves import moved
+from harrier.app.flights.moves import moved, request_compass_check
 from harrier.app.footage import pairing, service
 from harrier.app.footage.tables import Footage
 from harrier.app.frames.service import Seen, facts_of, store_frames
@@ -123,6 +123,7 @@ def _scan_photo(run: Run, incident: Incident, footage: Footage, media: Media) ->
         save_track(db, incident, footage, telemetry)
         moved(db, incident, join_flight(db, incident, footage))
         _store(db, incident, footage, [seen])
+        request_compass_check(db, footage)
         footage.scan_notes = notices([(seen.facts, geometry_of(db, footage).placing().view(seen.facts))])
 
 

@@ -16,6 +16,16 @@ _SAME_SPOT_M = 15.0  # a step of four-decimal coordinates
 
 
 @dataclass(frozen=True, slots=True)
+class Level:
+    """The take-off's height, from a landmark. It counts from the ground there, so it holds on any terrain model."""
+
+    lat: float
+    lon: float
+    takeoff_above_m: float
+    error_m: float  # one standard deviation
+
+
+@dataclass(frozen=True, slots=True)
 class Corrections:
     heading_offset: float = 0.0  # degrees added to yaw
     heading_source: HeadingSource = "compass"  # what the corrected yaw rests on
@@ -23,6 +33,9 @@ class Corrections:
     hfov: float | None = None  # the field of view where telemetry has none
     takeoff: LatLon | None = None
     clock_offset_s: float = 0.0  # added to the aircraft's clock
+    level: Level | None = None  # preferred to `takeoff`
+    crop: float = 1.0  # how many times narrower than its recorded lens a video mode is
+    heading_doubt: float = 0.0  # degrees by which the ground's motion shows the heading to wander
 
     def apply(self, pose: Pose) -> Pose:
         return replace(

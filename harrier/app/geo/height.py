@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from harrier.app.geo.corrections import Level
 from harrier.app.geo.earth import RADIUS_M, Floats, LatLon, distance_m, to_degrees, to_metres
 from harrier.app.geo.geoid import geoid_height_m
 from harrier.app.geo.ground import TYPICAL_SLOPE, FlatGround, ModelledGround
@@ -42,14 +43,17 @@ class _Elevation:
     source: str
 
 
-def footing(pose: Pose, forward: Floats, terrain: Heights | None, takeoff: LatLon | None) -> Footing | NoPosition:
+def footing(
+    pose: Pose, forward: Floats, terrain: Heights | None, takeoff: LatLon | None, level: Level | None = None
+) -> Footing | NoPosition:
     origin = (pose.lat or 0, pose.lon or 0)
     laser_end = forward * pose.range_m if pose.range_m else None
     if terrain is None:
-        return _on_flat_ground(pose, origin, laser_end, takeoff)
+        return _on_flat_ground(pose, origin, laser_end, takeoff, level)
     pose = _with_height(pose, terrain, origin)
     camera = (
         _from_laser(terrain, pose, origin, laser_end)
+        or _from_landmark(terrain, pose, level)
         or _from_takeoff(terrain, pose, takeoff)
         or _from_rtk(terrain, pose, origin)
         or _from_ground_nearby(terrain, pose, origin, takeoff)
@@ -65,7 +69,7 @@ def footing(pose: Pose, forward: Floats, terrain: Heights | None, takeoff: LatLo
 
 
 def _on_flat_ground(
-    pose: Pose, origin: LatLon, laser_end: Floats | None, takeoff: LatLon | None
+    pose: Pose, origin: LatLon, laser_end: Floats | None, takeoff: LatLon | None, level: Level | None
 ) -> Footing | NoPosition:
     if laser_end is not None and -laser_end[2] >= LOWEST_M:
         ground = FlatGround(-laser_end[2], (laser_end[0], laser_end[1]), 0)
@@ -73,6 +77,10 @@ def _on_flat_ground(
     if pose.height_m is None:
         hint = "" if pose.altitude_m is None else " Add a terrain model to use its altitude."
         return NoPosition(f"The telemetry has no height above take-off.{hint}")
+    if level and (drop_m := pose.height_m + level.takeoff_above_m) >= LOWEST_M:
+        east, north = to_metres(origin, level.lat, level.lon)
+        ground = FlatGround(drop_m, (float(east), float(north)), 0)
+        return Footing(ground, math.hypot(_BAROMETER_M, level.error_m), "flat ground at a landmark's height")
     if pose.height_m < LOWEST_M:
         return NoPosition("The aircraft was no higher than its take-off point. Add a terrain model.")
     # Height beyond the usual ceiling may well be the hillside's.
@@ -113,6 +121,13 @@ def _from_takeoff(terrain: Heights, pose: Pose, takeoff: LatLon | None) -> _Elev
         return None
     error = math.hypot(_BAROMETER_M, terrain.error_m, np.nanstd(spot))
     return _Elevation(float(spot[0]) + pose.height_m, error, "height above take-off")
+
+
+def _from_landmark(terrain: Heights, pose: Pose, level: Level | None) -> _Elevation | None:
+    if level is None or (found := _from_takeoff(terrain, pose, (level.lat, level.lon))) is None:
+        return None
+    error = math.hypot(found.error_m, level.error_m)
+    return _Elevation(found.metres + level.takeoff_above_m, error, "height from a landmark")
 
 
 def _from_rtk(terrain: Heights, pose: Pose, origin: LatLon) -> _Elevation | None:

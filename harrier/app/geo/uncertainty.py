@@ -40,6 +40,7 @@ class Errors:
         heading = HEADING_DEG[corrections.heading_source]
         if corrections.heading_source == "compass" and has_rtk_fix(recorded):
             heading = RTK_HEADING_DEG
+        heading = max(heading, corrections.heading_doubt)
         if recorded.lens:
             focal = CALIBRATED_FOCAL
         else:

@@ -30,16 +30,18 @@ class View:
         size_wh: tuple[int, int],
         terrain: Terrains | None = None,
         corrections: Corrections = NO_CORRECTIONS,
+        split_screen: bool = False,
     ) -> None:
         self.recorded = pose
         self._terrain = terrain
         self._corrections = corrections
+        self._split_screen = split_screen
         self.pose = pose = corrections.apply(pose)
         self.origin: LatLon = (pose.lat or 0, pose.lon or 0)  # meaningful unless `lacks` is set
-        self.lens_known = bool(pose.lens or pose.hfov) and not pose.fisheye
+        self.lens_known = bool(pose.lens or pose.hfov) and not pose.fisheye and not split_screen
         # A field of view that was assumed, or given by the operator, is the one before zooming.
         zoom = 1 if self.recorded.hfov else pose.zoom or 1
-        lens = pose.lens or pinhole(pose.hfov or _ASSUMED_HFOV, zoom)
+        lens = pose.lens or pinhole(pose.hfov or _ASSUMED_HFOV, zoom * corrections.crop)
         self.camera = Camera(lens, size_wh, pose.yaw or 0, pose.pitch or 0, pose.roll or 0)
 
     @cached_property
@@ -50,11 +52,13 @@ class View:
             return NoPosition("The aircraft's position is not known.")
         if pose.fisheye:
             return NoPosition("The lens is a fisheye, so where its pixels point is not known.")
+        if self._split_screen:
+            return NoPosition("The picture is a split screen, so where its pixels point is not known.")
         missing = [name for name, angle in (("tilt", pose.pitch), ("heading", pose.yaw)) if angle is None]
         if missing:
             return NoPosition(f"The telemetry lacks the camera's {' and '.join(missing)}.")
         terrain = self._terrain.near(self.origin) if self._terrain else None
-        return footing(pose, self.camera.axes[2], terrain, self._corrections.takeoff)
+        return footing(pose, self.camera.axes[2], terrain, self._corrections.takeoff, self._corrections.level)
 
     @property
     def lacks(self) -> str | None:

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
+from harrier.app.pipeline import split_screen
 from harrier.app.pipeline.appearance import describe
 from harrier.app.pipeline.colours import check_colours, find_colours
 from harrier.app.pipeline.decode.decoders import Decoders
 from harrier.app.pipeline.decode.media import WHOLE_VIDEO, Chunk, Moment, Pixels
 from harrier.app.pipeline.facts import AnalysedFrame, Box, Detection
+from harrier.app.pipeline.photo_heading import thumbnail_of
 from harrier.app.pipeline.quality import measure_quality
 from harrier.model.runtime.detections import DEFAULT_MIN_SCORE, Detections
 
@@ -74,6 +76,7 @@ def analyse(pixels: Pixels, moment: Moment, detector: Detects, search: Search = 
     detections = _people(pixels, look)
     if look.sensor == "visible":
         detections += _colour_finds(pixels, search.colours, look.detections, person_px)
+    split = split_screen.is_split_screen(pixels, look.inset)
     frame = AnalysedFrame(
         time_s=moment.time_s,
         width=width,
@@ -84,10 +87,12 @@ def analyse(pixels: Pixels, moment: Moment, detector: Detects, search: Search = 
         detections=tuple(detections),
         previous_s=moment.previous_s,
         motion=moment.motion,
-        notice=look.notice,
+        notice=look.notice or (split_screen.NOTICE if split else None),
         orientation=moment.orientation,
         exhaustive=search.exhaustive,
         colours=search.colours,
+        split_screen=split,
+        thumbnail=thumbnail_of(pixels) if moment.time_s is None else b"",
     )
     return Analysed(frame, pixels)
 

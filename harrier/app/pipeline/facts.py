@@ -43,12 +43,15 @@ class AnalysedFrame:
     colours: tuple[str, ...] = ()  # those that it has been searched for
     # Only on a frame from a stream's recording: the live frames just before and after it, with motion measured anew.
     retraced: tuple["AnalysedFrame", ...] | None = None
+    split_screen: bool = False
+    thumbnail: bytes = b""  # of a photo: a small grey JPEG, by which it is laid on the next; see `photo_heading`
 
     def to_json(self) -> dict[str, Any]:
         """Plain JSON values. `from_json` reads them back exactly, in this release and in later ones."""
         stored = asdict(self)
         for detection in stored["detections"]:
             detection["look"] = b64encode(detection["look"]).decode()
+        stored["thumbnail"] = b64encode(self.thumbnail).decode()
         stored["retraced"] = self.retraced and [each.to_json() for each in self.retraced]
         return stored
 
@@ -64,4 +67,5 @@ class AnalysedFrame:
         if stored.get("retraced") is not None:
             typed["retraced"] = tuple(map(AnalysedFrame.from_json, stored["retraced"]))
         typed["colours"] = tuple(stored.get("colours", ()))
+        typed["thumbnail"] = b64decode(stored.get("thumbnail", ""))
         return AnalysedFrame(**stored | typed)

@@ -14,6 +14,7 @@ from harrier.app.geo.height import Footing
 from harrier.app.geo.mosaic import Terrains
 from harrier.app.geo.pose import Pose
 from harrier.app.geo.view import View
+from harrier.app.pipeline.compass import Compass
 from harrier.app.pipeline.facts import AnalysedFrame
 from harrier.app.pipeline.heading import headings_from_motion
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 PoseAt = Callable[[float], Pose | None]  # such as Track.pose_at; a photo is asked for time 0
 
 COMPASS_SAMPLES = 8
-COMPASS_TOLERANCE_DEG = 5.0
 _CLOCKWISE_TURNS = {1: 0, 6: 1, 3: 2, 8: 3}  # by EXIF orientation; the others are mirrored
 _MAX_HEIGHT_DOUBT = 0.1  # of the distance to the ground
 _MAX_SCALE_SPREAD = 1.5  # across one frame
@@ -46,9 +46,9 @@ class Placing:
     ) -> None:
         self._pose_at, self._terrain, self.corrections = pose_at, terrain, corrections
         self.notes: list[str] = []  # for the operator
-        self.compass_error: float | None = None  # degrees to add to the compass, where motion could check it
         timed = sorted((frame for frame in frames if frame.time_s is not None), key=lambda frame: frame.time_s or 0)
-        shots = [(f, view_of(pose, f, None, corrections)) for f in timed if (pose := pose_at(f.time_s or 0))]
+        whole = (frame for frame in timed if not frame.split_screen)
+        shots = [(f, view_of(pose, f, None, corrections)) for f in whole if (pose := pose_at(f.time_s or 0))]
         self._times = [frame.time_s or 0.0 for frame in timed]
         by_motion = headings_from_motion(shots)
         recorded = {f.time_s: pose.yaw for f, _ in shots if (pose := pose_at(f.time_s or 0))}
@@ -83,18 +83,8 @@ class Placing:
     def _check_compass(self, errors: list[float]) -> None:
         if len(errors) < COMPASS_SAMPLES:
             return
-        error = wrap_degrees(errors[0] + median(wrap_degrees(each - errors[0]) for each in errors))
-        if median(abs(wrap_degrees(each - error)) for each in errors) > COMPASS_TOLERANCE_DEG:
-            self.notes.append("The compass disagrees with the ground's motion, by turns. Check against a landmark.")
-            return
-        self.compass_error = error
-        if abs(wrap_degrees(error - self.corrections.heading_offset)) <= COMPASS_TOLERANCE_DEG:
-            return
-        if self.corrections.heading_offset or self.corrections.heading_source != "compass":
-            self.notes.append(f"The ground's motion suggests a heading correction of {error:+.0f}°, not the one given.")
-        else:
-            self.corrections = replace(self.corrections, heading_offset=error, heading_source="motion")
-            self.notes.append(f"The compass disagreed with the ground's motion and was corrected by {error:+.0f}°.")
+        self.corrections, notes = Compass.of(errors).heeded(self.corrections)
+        self.notes += notes
 
     def _explain(self, headless: list[Pose]) -> None:
         if any(pose.pitch is None for pose in headless):
@@ -125,7 +115,7 @@ def view_of(
             k = frame.height / frame.width if (turns - turn) % 2 else frame.width / frame.height
             turned = {"fx": lens.fy * k, "fy": lens.fx * k, "cx": -lens.cy * k, "cy": lens.cx * k}
             pose = replace(pose, lens=replace(lens, **turned, p1=lens.p2, p2=-lens.p1))
-    return View(pose, size_wh, terrain, corrections)
+    return View(pose, size_wh, terrain, corrections, frame.split_screen)
 
 
 def person_size(

@@ -1,7 +1,7 @@
 """The whole pipeline over files on this machine, with nothing stored."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -16,9 +16,10 @@ from harrier.app.pipeline.facts import AnalysedFrame, Detection
 from harrier.app.pipeline.grouping.grouper import Grouper
 from harrier.app.pipeline.grouping.groups import DetectionKey
 from harrier.app.pipeline.notices import notices
+from harrier.app.pipeline.photo_heading import Shot, compass_of_photos
 from harrier.app.pipeline.placing import Placing, PoseAt, person_size
 from harrier.app.pipeline.scheduler import Scheduler
-from harrier.app.telemetry import Span, continues, file_role, namesakes, read_photo, sidecars_for, video_track
+from harrier.app.telemetry import Span, Track, continues, file_role, namesakes, read_photo, sidecars_for, video_track
 from harrier.errors import HarrierError
 
 if TYPE_CHECKING:
@@ -38,7 +39,9 @@ class Item:
     pose_at: PoseAt = lambda time_s: None
     corrections: Corrections = NO_CORRECTIONS
     clock: datetime | None = None  # the camera's own, at the start
-    span: Span | None = None  # of a video
+    span: Span | None = None
+    camera: str | None = None  # of a photo
+    shots: list[Shot] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     error: str | None = None  # a cut-off video has both frames and an error
 
@@ -80,7 +83,10 @@ class Scan:
     _videos: list[Item] = field(default_factory=list, init=False)
 
     def run(self, items: Sequence[Item]) -> Iterator[Item]:
-        """Each item, in order, once it has been analysed and grouped or has failed."""
+        """Each item, in order, once it has been analysed and grouped or has failed.
+
+        After the last, the photos' compasses are checked, which may add notes and replace `grouper`.
+        """
         threads = ThreadPoolExecutor(FILES_AT_ONCE)
         try:
             with Scheduler(self.detector) as scheduler:
@@ -89,6 +95,7 @@ class Scan:
                     yield item
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
+        self._check_compasses()
 
     def detection(self, key: DetectionKey) -> Detection:
         return self._items[key.source].frames[key.time_s].detections[key.number]
@@ -119,6 +126,7 @@ class Scan:
             if is_photo:
                 photo = read_photo(item.path)
                 item.pose_at, item.notes, item.clock = lambda time_s: photo.pose, list(photo.notes), photo.clock
+                item.span, item.camera = Span.of(Track([photo.pose], clock=photo.clock)), photo.camera_id
             else:
                 sidecars = item.sidecars + namesakes(item.path)
                 track = self.decoders.call(video_track, item.path, sidecars, self.telemetry_offset_s)
@@ -129,15 +137,49 @@ class Scan:
             item.notes.append(f"Its telemetry cannot be read. {error}")
 
     def _group(self, item: Item) -> None:
-        if item.span:  # a split recording took off where its first file says
+        if item.span and None not in item.frames:  # a split recording took off where its first file says
             for video in self._videos:
                 if video.span and continues(video.span, item.span):
                     item.corrections = video.corrections
             self._videos.append(item)
-        placing = Placing(item.pose_at, item.frames.values(), self.terrain, item.corrections)
-        shots = [(frame, placing.view(frame)) for frame in item.frames.values()]
-        for frame, view in shots:
-            self.grouper.add(item.name, frame, view, clock=item.clock)
-        item.notes += placing.notes + notices(shots)
-        item.pose_at = lambda time_s: None  # an hour's track is large, and has done its work
+        item.notes += self._place(item) + notices(item.shots)
+        self._add(item)
+        if None not in item.frames:
+            item.pose_at = lambda time_s: None  # an hour's track is large, and has done its work
         self._items[item.name] = item
+
+    def _place(self, item: Item) -> list[str]:
+        placing = Placing(item.pose_at, item.frames.values(), self.terrain, item.corrections)
+        item.shots = [(frame, placing.view(frame)) for frame in item.frames.values()]
+        return placing.notes
+
+    def _add(self, item: Item) -> None:
+        for frame, view in item.shots:
+            self.grouper.add(item.name, frame, view, clock=item.clock)
+
+    def _check_compasses(self) -> None:
+        moved = False
+        for flight in _photo_flights(self._items.values()):
+            if compass := compass_of_photos(flight, lambda item: item.shots[0]):
+                corrections, notes = compass.heeded(self.corrections)
+                for item in flight:
+                    item.notes += notes
+                    if corrections != item.corrections:
+                        item.corrections, moved = corrections, True
+                        self._place(item)
+        if moved:
+            self.grouper = Grouper()
+            for item in self._items.values():
+                self._add(item)
+
+
+def _photo_flights(items: Iterable[Item]) -> list[list[Item]]:
+    photos = [(item, item.span) for item in items if None in item.frames and item.span and item.clock]
+    photos.sort(key=lambda photo: (photo[0].camera or "", photo[0].clock))
+    flights: list[list[Item]] = []
+    for number, (item, span) in enumerate(photos):
+        last, last_span = photos[number - 1]
+        if not (number and last.camera == item.camera and continues(last_span, span)):
+            flights.append([])
+        flights[-1].append(item)
+    return flights

@@ -25,14 +25,19 @@ from harrier.app.streams.tables import Stream
 MIN_SIDE_PX = 2
 
 
-def marked_frame(pixels: Pixels, time_s: float | None, box: Box, sensor: str, orientation: int) -> Seen:
+def marked_frame(pixels: Pixels, time_s: float | None, box: Box, near: AnalysedFrame | None, orientation: int) -> Seen:
+    """`near` is the nearest analysed frame, which tells what kind of picture this is."""
     height, width = pixels.shape[:2]
     left, top = max(0.0, box[0]), max(0.0, box[1])
     inside = left, top, min(width, box[0] + box[2]) - left, min(height, box[1] + box[3]) - top
     if min(inside[2:]) < MIN_SIDE_PX:
         raise Invalid(f"The box must cover at least {MIN_SIDE_PX} pixels each way of the {width} × {height} picture.")
     model, quality, found = MARKED + new_id(), measure_quality(pixels), (Detection(inside, 1.0),)
-    return Seen.of(AnalysedFrame(time_s, width, height, model, sensor, quality, found, orientation=orientation), pixels)
+    sensor, split = (near.sensor, near.split_screen) if near else ("visible", False)
+    facts = AnalysedFrame(
+        time_s, width, height, model, sensor, quality, found, orientation=orientation, split_screen=split
+    )
+    return Seen.of(facts, pixels)
 
 
 def add_mark(

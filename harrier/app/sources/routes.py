@@ -85,7 +85,7 @@ async def mark(
     def save() -> SightingOut:
         with store.read() as db:
             near, placing = _nearest_frame(db, source, time_s), placing_of(db, source.id)
-        seen = marked_frame(pixels, time_s, body.box, near.sensor if near else "visible", orientation)
+        seen = marked_frame(pixels, time_s, body.box, near, orientation)
         if isinstance(source, Stream):
             pictures = Pictures(settings, source.incident_id)
             if not pictures.find(source.id, time_s):

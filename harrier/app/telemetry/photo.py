@@ -35,6 +35,10 @@ class Photo:
     clock: datetime | None  # the camera's own; its zone is unknown
     thermal: bool  # as far as the tags tell
 
+    @property
+    def camera_id(self) -> str | None:
+        return " ".join(filter(None, (self.camera, self.serial))) or None
+
 
 def read_photo(path: str | Path) -> Photo:
     """Raises only where the file is no photo. One without tags has a pose of Nones, and notes."""

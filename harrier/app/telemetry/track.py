@@ -31,6 +31,7 @@ class Track:
     clock: datetime | None = None  # the camera's or logger's own clock at time 0; its zone is unknown
     recordings: list[tuple[float, float]] = field(default_factory=list)  # when a log says that video was recorded
     log_offset_s: float | None = None  # for a video placed by a log: the log's time at the first frame
+    path_from_log: bool = False  # such a video has no positions of its own, so they move with the log
     takeoff: LatLon | None = None  # where a video's log began on the ground, or the subtitles' home point
 
     def __post_init__(self) -> None:

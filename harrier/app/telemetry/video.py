@@ -44,9 +44,10 @@ def video_track(video: str | Path, sidecars: Iterable[str | Path] = (), offset_s
     started = track.start_utc or clip.created or track.clock
     if chosen := _choose_log(video, logs, track, duration_s, started, offset_s):
         path, alignment = chosen
-        start_s = alignment.offset_s + offset_s
+        start_s, path_from_log = alignment.offset_s + offset_s, not track.has("lat")
         track = merged(track, shifted(logs[path], start_s, duration_s))
         track.log_offset_s, track.takeoff = start_s, find_takeoff(logs[path].poses) or track.takeoff
+        track.path_from_log = path_from_log
         notes.append(f"The video starts {start_s:.1f} s into {path.name}, going by {alignment.basis}.")
     else:
         track = shifted(track, offset_s) if offset_s else track

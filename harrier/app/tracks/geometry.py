@@ -1,6 +1,6 @@
 """Everything that turns a source's pixels into positions. After changing any of it, call `flights.moves.moved`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -9,12 +9,13 @@ from sqlalchemy.orm import Session
 
 from harrier.app.footage.tables import Footage
 from harrier.app.frames.service import facts_of
-from harrier.app.geo.corrections import Corrections
+from harrier.app.geo.corrections import Corrections, Level
 from harrier.app.geo.earth import LatLon
 from harrier.app.geo.mosaic import Atlas
 from harrier.app.incidents.service import search_of
 from harrier.app.incidents.tables import Incident
 from harrier.app.pipeline.analysis import Search
+from harrier.app.pipeline.compass import Compass
 from harrier.app.pipeline.facts import AnalysedFrame
 from harrier.app.pipeline.placing import Placing, PoseAt, person_size
 from harrier.app.streams.poses import StreamTrack
@@ -30,6 +31,7 @@ class Geometry:
     pose_at: PoseAt
     corrections: Corrections
     terrain: Atlas | None
+    notes: Sequence[str] = ()  # on a photo's compass
 
     def placing(self, frames: Iterable[AnalysedFrame] = ()) -> Placing:
         return Placing(self.pose_at, frames, self.terrain, self.corrections)
@@ -43,6 +45,8 @@ def geometry_for(db: Session, incident_id: str, pose_at: PoseAt, corrections: di
     given = {field.name: corrections[field.name] for field in fields(Corrections) if field.name in corrections}
     if given.get("takeoff"):
         given["takeoff"] = tuple(given["takeoff"])
+    if given.get("level"):
+        given["level"] = Level(**given["level"])
     terrains = terrains_of(db, incident_id)
     return Geometry(pose_at, Corrections(**given), Atlas(terrains) if terrains else None)
 
@@ -53,7 +57,11 @@ def geometry_of(db: Session, footage: Footage, packed_track: bytes | None = None
     packed_track = packed_track or (stored.poses if stored else None)
     track = unpack(packed_track) if packed_track else Track()
     corrections = {"takeoff": stored and recorded_takeoff(db, stored)} | footage.corrections
-    return geometry_for(db, footage.incident_id, track.pose_at if track.poses else lambda time_s: None, corrections)
+    geometry = geometry_for(db, footage.incident_id, track.pose_at if track.poses else lambda time_s: None, corrections)
+    if stored and stored.summary and (compass := stored.summary.get("compass")):
+        heeded, notes = Compass(*compass).heeded(geometry.corrections)
+        return replace(geometry, corrections=heeded, notes=notes)
+    return geometry
 
 
 def recorded_takeoff(db: Session, track: FlownTrack) -> LatLon | None:

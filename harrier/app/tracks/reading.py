@@ -24,6 +24,8 @@ class Summary:
     lacks_tilt: bool = False  # and could be placed with one
     lacks_lens: bool = False
     log_start_s: float | None = None
+    path_from_log: bool = False
+    compass: tuple[float, float] | None = None  # of a photo whose flight shows it to be out: a `Compass`
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Reading:
             any(pose.pitch is None and (pose.yaw is not None or pose.time_s is not None) for pose in placed),
             any(pose.hfov is None and not pose.fisheye for pose in placed),
             track.log_offset_s,
+            track.path_from_log,
         )
         duration_s = span.duration_s if track.poses else None
         clock = track.clock and track.clock.replace(tzinfo=None)
@@ -57,8 +60,7 @@ class Reading:
 
 def of_photo(path: Path) -> Reading:
     photo = read_photo(path)
-    camera = " ".join(filter(None, (photo.camera, photo.serial))) or None
-    return Reading.of(Track([photo.pose], "photo tags", photo.notes, photo.clock), camera)
+    return Reading.of(Track([photo.pose], "photo tags", photo.notes, photo.clock), photo.camera_id)
 
 
 def of_video(path: Path, sidecars: list[Path], log_offset_s: float = 0) -> Reading:

@@ -63,7 +63,8 @@ class Detector:
             for pane in panes
         ]
         found = parts[0] if len(parts) == 1 else merge(Detections.join(parts))
-        insets = ((*pane.corner_xy, *pane.picture.shape[1::-1]) for pane in panes if pane.picture.size < frame.size)
+        smaller = (pane for pane in panes if pane.picture.size < frame.size)
+        insets = ((*pane.corner_xy, pane.picture.shape[1], pane.picture.shape[0]) for pane in smaller)
         return Look(found, self.models[panes[0].sensor].name, panes[0].sensor, notice, next(insets, None))
 
     def _search(

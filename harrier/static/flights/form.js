@@ -3,7 +3,7 @@
 import { el, icon } from "../lib/dom.js";
 import { dialog, onSubmit, reporting, toast } from "../lib/feedback.js";
 import { degrees, plural } from "../lib/format.js";
-import { setByLandmark } from "./landmark.js";
+import { levelInWords, setByLandmark } from "./landmark.js";
 
 export const MOVING = "Saved. The flight's sightings are being placed again.";
 
@@ -36,6 +36,13 @@ export async function correctFlight(context, footageId, draft = {}) {
     shown.close();
     await setByLandmark(context, item);
   });
+  const withdrawLevel = reporting(async () => {
+    await api.patch(path, { level: null });
+    toast(MOVING, { tone: "good" });
+    const kept = typed();
+    shown.close();
+    await correctFlight(context, footageId, kept);
+  });
   const button = (symbol, label, onclick) => el("button.button", { type: "button", onclick }, icon(symbol), label);
 
   const recorded = flight.recorded_takeoff;
@@ -45,20 +52,18 @@ export async function correctFlight(context, footageId, draft = {}) {
     el("p.muted", flight.files.length > 1 ? `Applies to ${plural(flight.files.length, "file")}, ${flight.files[0]} to ${flight.files.at(-1)}.` : `Applies to ${item.name}.`, " Sightings move and keep their verdicts. An empty field corrects nothing."),
     (flight.lacks_tilt || flight.tilt !== null) && field("Camera tilt, in degrees below the horizon", tiltInput({ value: value("tilt") }), "90 is straight down. The aircraft did not record it."),
     flight.lacks_lens && field("Field of view, in degrees across", number("hfov", { min: 1, max: 150 }), "Without it, positions are rough and no ground counts as searched."),
-    el(
-      ".flight-row",
-      field("Heading correction, in degrees clockwise", number("heading_offset", { min: -180, max: 180 })),
-      button("compass", "From a landmark", useLandmark),
-    ),
+    item.kind === "video" && !flight.lacks_lens && field("Crop factor", number("crop", { min: 1, max: 10 }), "For a video mode that uses only the middle of the sensor, such as 1.3."),
+    field("Heading correction, in degrees clockwise", number("heading_offset", { min: -180, max: 180 })),
     el(
       ".flight-row",
       field("Take-off point", el("input", { name: "takeoff", value: value("takeoff"), autocomplete: "off", placeholder: recorded ? `Recorded: ${degrees(recorded)}` : "Not recorded" })),
       button("map-pin", "On the map", pickTakeoff),
     ),
+    flight.level && el(".flight-row", el("p.field", `${levelInWords(flight.level)} This is used instead of the take-off point.`), button("x", "Withdraw", withdrawLevel)),
     field("Clock correction, in seconds", number("clock_offset_s"), clock ? `Added to capture times. This file now starts at ${clock} by the camera's clock.` : "Added to capture times."),
     item.kind === "video" &&
       field("Log offset, in seconds", number("log_offset_s"), `Each frame of this video takes the telemetry of that much later.${flight.log_start_s === null ? "" : ` It now starts ${flight.log_start_s.toFixed(1)} s into its log.`}`),
-    el("button.button.primary", icon("check"), "Save"),
+    el(".flight-row", el("button.button.primary", icon("check"), "Save"), button("compass", "From a landmark", useLandmark)),
   );
 
   async function save(values) {

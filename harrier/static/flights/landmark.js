@@ -1,4 +1,4 @@
-// A flight's heading from something that can be found both in a frame and on the map.
+// A flight's heading, height or clock from something that can be found both in a frame and on the map.
 
 import { el, icon } from "../lib/dom.js";
 import { dialog, toast } from "../lib/feedback.js";
@@ -6,6 +6,27 @@ import { timecode } from "../lib/format.js";
 import { FrameViewer } from "../lib/frame-viewer.js";
 
 const CLICK_PX = 6;
+
+export const levelInWords = ({ takeoff_above_m: above }) => `The take-off was ${Math.abs(above).toFixed(0)} m ${above < 0 ? "below" : "above"} the landmark.`;
+
+const CORRECTS = {
+  heading: {
+    label: "Heading",
+    hint: "far from the point under the aircraft",
+    result: (flight) => `The heading is corrected by ${flight.heading_offset.toFixed(1)}°.`,
+  },
+  height: {
+    label: "Take-off height",
+    hint: "on the ground and about halfway between straight down and the horizon",
+    result: (flight) => levelInWords(flight.level),
+  },
+  clock: {
+    label: "Clock (log offset)",
+    hint: "close under the aircraft while it flies fast and straight",
+    result: (flight) => `The log offset is now ${flight.log_offset_s.toFixed(1)} s.`,
+    videoOnly: true,
+  },
+};
 
 export async function setByLandmark({ api, map }, item) {
   const path = `/api/footage/${item.id}/flight`;
@@ -15,8 +36,8 @@ export async function setByLandmark({ api, map }, item) {
   const chosen = await choosePixel(item, frames.sort((a, b) => a.time_s - b.time_s));
   const place = chosen && (await map.pickPoint("Click the same landmark on the map"));
   if (!place) return;
-  const { heading_offset: offset } = await api.post(`${path}/landmark`, { ...chosen, lat: place.lat, lon: place.lon });
-  toast(`The heading is corrected by ${offset.toFixed(1)}°. The flight's sightings are being placed again.`, { tone: "good" });
+  const flight = await api.post(`${path}/landmark`, { ...chosen, lat: place.lat, lon: place.lon });
+  toast(`${CORRECTS[chosen.corrects].result(flight)} The flight's sightings are being placed again.`, { tone: "good" });
 }
 
 function choosePixel(item, frames) {
@@ -24,6 +45,9 @@ function choosePixel(item, frames) {
   const time = el("span.figures");
   const slider = el("input.grow", { type: "range", min: 0, max: frames.length - 1, value: 0, "aria-label": "Frame", onchange: showFrame });
   const next = el("button.button.primary", { value: "next", disabled: true }, icon("map-pin"), "Find it on the map");
+  const offered = Object.entries(CORRECTS).filter(([, { videoOnly }]) => !videoOnly || item.kind === "video");
+  const corrects = el("select", { onchange: showHint }, ...offered.map(([value, { label }]) => el("option", { value }, label)));
+  const hint = el("span");
   let pixel = null;
   let pressed = null;
 
@@ -32,6 +56,10 @@ function choosePixel(item, frames) {
     next.disabled = !pixel;
     viewer.box = pixel && [...pixel, 0, 0];
     viewer.redraw();
+  }
+
+  function showHint() {
+    hint.textContent = `Click something that you can also find on the map, ${CORRECTS[corrects.value].hint}. `;
   }
 
   function showFrame() {
@@ -51,15 +79,17 @@ function choosePixel(item, frames) {
   });
 
   const shown = dialog(
-    "Heading from a landmark",
-    el("p", "Click something that you can also find on the map, far from the point under the aircraft. ", el("span.keyboard-only", "Enter takes the middle of the view.")),
+    "Correct from a landmark",
+    el("label.field", "What to correct", corrects),
+    el("p", hint, el("span.keyboard-only", "Enter takes the middle of the view.")),
     viewer.element,
     frames.length > 1 && el(".row", slider, time),
     el("form.row", { method: "dialog" }, next),
   );
   shown.classList.add("landmark");
+  showHint();
   showFrame();
   return new Promise((resolve) => {
-    shown.addEventListener("close", () => resolve(shown.returnValue === "next" ? { frame_id: frames[slider.value].id, pixel } : null));
+    shown.addEventListener("close", () => resolve(shown.returnValue === "next" ? { frame_id: frames[slider.value].id, pixel, corrects: corrects.value } : null));
   });
 }

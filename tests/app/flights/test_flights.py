@@ -6,6 +6,7 @@ import pytest
 
 from harrier.app.terrain.service import close_terrains
 from tests.support.flying import FOCAL_PX, HERE, aerial, coverage, metres, place, sightings_once, subtitles, terrain
+from tests.support.processes import wait_for
 from tests.support.scenes import ground, pan
 
 CENTRE = (320, 240, 0.9)
@@ -95,6 +96,67 @@ def test_a_landmark_sets_the_heading(api, incident):
     assert api.ok("PATCH", path, json={"heading_offset": 3})["heading_source"] == "compass"
 
 
+def landmark(api, item, corrects, pixel, where, time_s=0):
+    path = f"/api/footage/{item['id']}/flight"
+    frame = min(api.ok("GET", f"{path}/frames")["items"], key=lambda frame: abs((frame["time_s"] or 0) - time_s))
+    seen = {"frame_id": frame["id"], "pixel": pixel, "corrects": corrects}
+    return api.post(f"{path}/landmark", json=seen | (where(frame["time_s"]) if callable(where) else where))
+
+
+def test_a_landmark_sets_the_height_which_holds_when_terrain_comes(api, incident):
+    api.scan(incident, aerial(CENTRE, pitch=-45))
+    photo = api.finished(incident)["a.jpg"]
+    assert "under the aircraft" in landmark(api, photo, "height", [320, 240], place(0, 8)).text
+    assert "m above the landmark" in landmark(api, photo, "height", [320, 240], place(0, 8000)).text
+    assert "own position" in landmark(api, photo, "clock", [320, 240], place(0, 90)).text
+    flight = landmark(api, photo, "height", [320, 240], place(0, 90)).json()
+    assert (flight["level"]["takeoff_above_m"], flight["heading_offset"]) == (pytest.approx(50, abs=0.3), None)
+    assert "landmark" in sightings_once(api, incident, near(0, 90))[0]["basis"]
+
+    api.scan(incident, terrain(lambda east, north: 1000 + 0.2 * north))
+    sightings_once(api, incident, lambda found: "terrain" in found[0]["basis"] and near(0, 90)(found))
+    assert correct(api, photo, takeoff=place(0, 40))["level"] is None
+    sightings_once(api, incident, near(0, 40))
+
+
+def test_a_landmark_sets_a_videos_clock_and_a_crop_narrows_its_lens(api, incident, clips):
+    angles = subtitles().replace(b"[focal_len", b"[gb_yaw: 0 gb_pitch: -90 gb_roll: 0] [focal_len")
+    api.scan(incident, clips[0], ("DJI_0001.SRT", angles))
+    video = api.finished(incident)["DJI_0001.mp4"]
+    [before] = api.items(incident, "sightings")
+    correct(api, video, crop=2)
+    sightings_once(api, incident, lambda found: metres(found[0])[1] < 0.8 * metres(before)[1])
+
+    def under(late_s):
+        return landmark(api, video, "clock", [160, 120], lambda time_s: place((time_s + late_s) * 9, 0), time_s=2)
+
+    assert "already inside" in under(0.2).text
+    assert "At no time" in under(50).text
+    assert under(3).json()["log_offset_s"] == pytest.approx(3, abs=0.2)
+    api.finished(incident)
+    assert "already inside" in under(3).text
+
+
+def test_the_compass_of_a_run_of_photos_is_checked(api, incident):
+    wide = ground(1600, 480, [(480, 100, 0.9)])
+    step_m = 160 * 40 / FOCAL_PX
+
+    def shot(n):
+        pixels = np.ascontiguousarray(wide[:, 160 * n : 160 * n + 640])
+        return aerial(name=f"{n}.jpg", east=n * step_m, clock=f"2025:06:01 10:00:0{n}", pixels=pixels, yaw=20)
+
+    truth = step_m, 140 * 40 / FOCAL_PX
+    api.scan(incident, *map(shot, range(4)))
+    [sighting] = sightings_once(api, incident, lambda found: len(found) == 1 and near(*truth)(found))
+    assert "heading from motion" in sighting["basis"]
+    api.scan(incident, shot(4))
+    wait_for(lambda: all("corrected by -20°" in (i["notice"] or "") for i in api.finished(incident).values()), "notes")
+
+    correct(api, api.finished(incident)["0.jpg"], heading_offset=30)
+    sightings_once(api, incident, lambda found: not any("motion" in each["basis"] for each in found))
+    wait_for(lambda: "not the one given" in api.finished(incident)["4.jpg"]["notice"], "the note")
+
+
 def test_the_cameras_clock_is_shown_as_such_and_can_be_corrected(api, incident):
     [sighting] = api.scan(incident, aerial(CENTRE))
     assert (sighting["captured_at"], sighting["detections"][0]["camera_clock"]) == (None, "2025-06-01T10:00:00")
@@ -110,6 +172,7 @@ def test_the_cameras_clock_is_shown_as_such_and_can_be_corrected(api, incident):
         ({"takeoff": "the car park"}, ""),
         ({"takeoff": {"lat": HERE[1], "lon": HERE[0]}}, "km from the flight"),
         ({"log_offset_s": 2}, "video"),
+        ({"crop": 2}, "video"),
     ],
 )
 def test_a_wrong_correction_is_refused(api, incident, change, words):
