@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -111,7 +110,7 @@ class RelayKeeper:
         assert self._state
         if process.poll() is not None:
             said = (self._folder / "errors.log").read_text(errors="replace").strip().rpartition("\n")[2]
-            problem = f"MediaMTX stopped, and is being started again. {re.sub(r'live/[a-z0-9]+', 'live/…', said)[:300]}"
+            problem = f"MediaMTX stopped, and is being started again. {said[:300]}"
         elif _answers(relay.reaching_host(self._settings), self._state.rtsp_port):
             self._answered_at = time.monotonic()
             return self._note(replace(self._state, problem=None))

@@ -261,7 +261,7 @@ def test_video_with_no_whole_key_frame_is_recorded_readably(site, api, incident)
     assert_recorded(site, incident, sighting)
 
 
-def test_klv_survives_srt_a_clock_that_jumps_back_and_a_change_of_resolution(api, incident):
+def test_klv_survives_srt_a_clock_that_jumps_back_and_a_change_of_resolution(site, api, incident):
     stream = add_stream(api, incident)
     with forwarding(waiting(api, stream)["srt"]) as sender:
         fly(sender.stdin, (320, 240), 1000, lat=46.5)
@@ -277,6 +277,9 @@ def test_klv_survives_srt_a_clock_that_jumps_back_and_a_change_of_resolution(api
     with av.open(io.BytesIO(api.get(f"/api/footage/{piece['id']}/file").content)) as recording:
         klv = b"".join(map(bytes, recording.demux(data=0)))
     assert {round(pose.lat, 1) for pose in KlvDecoder().feed(klv)} == {46.5, 46.6}
+    said = (site.settings.data / "relay" / "errors.log").read_text()  # its recorder complains of the jump
+    assert "live/KEY" in said
+    assert api.ok("GET", f"/api/streams/{stream}/push")["key"] not in said
 
 
 def test_without_mediamtx_the_page_is_told_how_to_get_it(tmp_path, monkeypatch):
