@@ -1,0 +1,69 @@
+"""What the first look costs in people found: python benchmarks/first_look.py LABELS.json [--enlarge 2]
+
+The default search is given as many strays as the exhaustive one has at the default threshold.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+
+from harrier.model.runtime.detections import DEFAULT_MIN_SCORE, Detections
+from harrier.model.runtime.detector import Detector
+from harrier.model.training.evaluation.conditions import Pixels
+from harrier.model.training.evaluation.found import tally
+from harrier.model.training.evaluation.passes import Detect, Pass, detect_all, detect_shrunk, detect_simulated
+from harrier.model.training.labels import read_labels
+
+
+def transposed(detect: Detect) -> Detect:
+    """Upright people then lie across the picture."""
+
+    def detect_transposed(pixels: Pixels) -> Detections:
+        found = detect(cv2.transpose(pixels))
+        return replace(found, xyxy=found.xyxy[:, [1, 0, 3, 2]])
+
+    return detect_transposed
+
+
+def shares(default: Pass, exhaustive: Pass) -> str:
+    quick, whole = (tally(each.images, each.detections, on_all_photos=True) for each in (default, exhaustive))
+    rate = whole.false_alarms(DEFAULT_MIN_SCORE)
+    by_default = (
+        f"{each.found(DEFAULT_MIN_SCORE):.1%}, {np.sum(each.alarm_scores >= DEFAULT_MIN_SCORE)}"
+        for each in (quick, whole)
+    )
+    return " | ".join([f"{quick.found_at(rate):.1%}", f"{whole.found_at(rate):.1%}", *by_default])
+
+
+@click.command(help=__doc__)
+@click.argument("labels", type=click.Path(exists=True, path_type=Path))
+@click.option("--enlarge", default=1, help="For thermal frames, which get no first look at their own size.")
+@click.option("--every", default=1, help="Use every Nth image.")
+def main(labels: Path, enlarge: int, every: int) -> None:
+    images = read_labels(labels, {"person": ["person", "pedestrian", "people"]}).images[::every]
+    detector = Detector()
+
+    def search(exhaustive: bool) -> Detect:
+        def detect(pixels: Pixels) -> Detections:
+            enlarged = cv2.resize(pixels, None, fx=enlarge, fy=enlarge)
+            return detector.detect(enlarged, exhaustive).detections.moved(1 / enlarge)
+
+        return detect
+
+    trials = {
+        "as recorded": lambda detect: detect_all(images, detect),
+        "shrunk to 8–16 px": lambda detect: detect_shrunk(images, detect),
+        "dusk": lambda detect: detect_simulated(images, detect, "dusk"),
+        "lying": lambda detect: detect_all(images, transposed(detect)),
+        "half hidden": lambda detect: detect_simulated(images, detect, "half-hidden"),
+    }
+    print("| | default | exhaustive | at 0.5: default, strays | exhaustive, strays |\n" + "|---" * 5 + "|")
+    for name, trial in trials.items():
+        print(f"| {name} | {shares(trial(search(False)), trial(search(True)))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
