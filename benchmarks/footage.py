@@ -25,6 +25,7 @@ from tests.support.console import HARRIER, Console
 from tests.support.processes import program
 
 CROSSING_S = 8
+SAYS = "(text) => document.querySelector('#panel-footage [data-ref=summary]').textContent.startsWith(text)"
 PHOTO = click.argument("photo", type=click.Path(exists=True, path_type=Path))
 
 
@@ -79,9 +80,7 @@ def by_browser(console: Console, files: list[Path]) -> float:
         page.goto(f"{console.url}/incidents/{incident}", wait_until="networkidle")
         began = time.perf_counter()
         page.locator("input[data-ref=files]").set_input_files(files)
-        while len(console.api.items(incident, "footage")) < len(files):
-            page.wait_for_timeout(200)
-        console.api.finished(incident)
+        page.wait_for_function(SAYS, arg=f"{len(files)} of {len(files)} photos and videos", polling=50, timeout=0)
         return time.perf_counter() - began
 
 

@@ -1,6 +1,7 @@
 // Building elements. Strings always become text nodes, so what a user typed can never become markup.
 
 const SVG = "http://www.w3.org/2000/svg";
+const PROGRESS_MS = 400;
 
 const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false && child !== "");
 
@@ -100,6 +101,23 @@ export function oncePerFrame(action) {
       waiting = false;
       action();
     });
+  };
+}
+
+/** For progress: at once, then a few times a second at most, since the browser shares its cores with the detector. */
+export function unhurried(action) {
+  let resting = false;
+  let wanted = false;
+  const draw = oncePerFrame(action);
+  return function request() {
+    wanted = resting;
+    if (resting) return;
+    resting = true;
+    draw();
+    setTimeout(() => {
+      resting = false;
+      if (wanted) request();
+    }, PROGRESS_MS);
   };
 }
 

@@ -1,7 +1,7 @@
 // Taking files from a drop or a chooser, and showing them on their way. It draws into the Footage panel.
 
 import { chosenFiles, droppedFiles } from "../incident/dropped-files.js";
-import { badge, el, fill, icon, iconButton, keyedList, oncePerFrame, refs } from "../lib/dom.js";
+import { badge, el, fill, icon, iconButton, keyedList, refs, unhurried } from "../lib/dom.js";
 import { toast } from "../lib/feedback.js";
 import { bytes, percent, plural, timeLeft } from "../lib/format.js";
 
@@ -85,5 +85,5 @@ export default function ({ bus, uploads, tabs, can }) {
     parts.resend.textContent = `Send ${plural(unsent().length, "file")} again`;
     parts.duplicates.textContent = duplicates ? `Already here, so not added again: ${plural(duplicates, "file")}.` : "";
   }
-  bus.on("uploads", oncePerFrame(draw));
+  bus.on("uploads", unhurried(draw));
 }
