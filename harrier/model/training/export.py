@@ -16,12 +16,13 @@ from harrier.errors import HarrierError
 from harrier.model.nn.blocks import fold_batch_norm
 from harrier.model.nn.head import DetectionNetwork
 from harrier.model.runtime.catalogue import Model, find_model
-from harrier.model.runtime.detections import Detections
+from harrier.model.runtime.detections import DEFAULT_MIN_SCORE, Detections
 from harrier.model.runtime.engine import Engine
 from harrier.model.runtime.search import search
 from harrier.model.runtime.tiling import grid
 from harrier.model.training.checkpoint import Checkpoint
-from harrier.model.training.evaluation.found import tally
+from harrier.model.training.evaluation.conditions import resize
+from harrier.model.training.evaluation.found import Tally, tally
 from harrier.model.training.labelled import LabelledImage
 from harrier.model.training.labels.folders import read_image
 from harrier.model.training.loop import load_teacher
@@ -29,8 +30,8 @@ from harrier.model.training.onnx_graphs import detector_onnx, first_look_onnx
 from harrier.model.training.quantise import quantise_first_look, quantise_teacher
 
 LOWEST_THRESHOLD = 0.15  # however clean a small validation set is, below this other ground gives a flood
-FIRST_LOOK_FLOORS = (0.5, 0.25, 0.0, -0.5, -1.0, -2.0)
-FIRST_LOOK_LOSS = 0.02  # the share of people that a first look may cost, at the same false alarms
+FIRST_LOOK_FLOORS = (0.5, 0.25, 0.0, -0.5, -1.0, -1.5, -2.0)
+FIRST_LOOK_LOSS = 0.01  # the share of people that it may cost at the same false alarms; other ground costs more
 AGREEMENT = 0.01
 RANGE_IMAGES, RANGE_PX = 40, 1024  # what the first look's INT8 ranges are taken from
 
@@ -89,29 +90,43 @@ def disagreement(checkpoint: Checkpoint, model: Model, tile: NDArray[np.uint8]) 
 
 
 def calibrate(model: Model, has_first_look: bool, images: list[LabelledImage], false_alarms: float) -> Model:
-    engine = Engine()
-
-    def detect(model: Model, task: str) -> list[Detections]:
-        return [
-            search(engine, model, read_image(image), LOWEST_THRESHOLD / 2) for image in tqdm(images, task, leave=False)
-        ]
-
-    detections = detect(model, "Choosing the threshold")
+    detections = _detect(model, images, "Choosing the threshold")
     everywhere = tally(images, detections, on_all_photos=True)
     # A thermal photo is one small frame, and thermal sets have few without people.
     scores = (
         dataclasses.replace(everywhere, photos=len(images)) if model.sensor == "thermal" else tally(images, detections)
     )
     threshold = min(0.99, max(LOWEST_THRESHOLD, (scores if scores.photos else everywhere).threshold(false_alarms) or 0))
+    model = dataclasses.replace(model, logit_shift=round(math.log(1 / threshold - 1), 3))
+    return _with_first_look(model, images) if has_first_look else model
 
-    wanted, alarms = everywhere.found(threshold), everywhere.false_alarms(threshold) or 0
-    for floor in FIRST_LOOK_FLOORS if has_first_look and wanted else ():
+
+def _with_first_look(model: Model, images: list[LabelledImage]) -> Model:
+    # Thermal frames get a first look only where the camera has enlarged them.
+    enlarge = 2 if model.sensor == "thermal" else 1
+
+    def trial(floor: float | None) -> Tally:
         screened = dataclasses.replace(model, first_look_floor=floor)
-        found = tally(images, detect(screened, "Trying the first look"), on_all_photos=True).found_at(alarms)
-        if (found or 0) >= (wanted or 0) - FIRST_LOOK_LOSS:
-            model = screened
-            break
-    return dataclasses.replace(model, logit_shift=round(math.log(1 / threshold - 1), 3))
+        return tally(images, _detect(screened, images, "Trying the first look", enlarge), on_all_photos=True)
+
+    whole = trial(None)
+    rates = (whole.false_alarms(DEFAULT_MIN_SCORE) or 0) * np.array([0.25, 0.5, 1])
+
+    def found(scores: Tally) -> float:
+        return float(np.mean([scores.found_at(rate) or 0 for rate in rates]))
+
+    floors = FIRST_LOOK_FLOORS if whole.found(DEFAULT_MIN_SCORE) else ()
+    harmless = (floor for floor in floors if found(trial(floor)) >= found(whole) - FIRST_LOOK_LOSS)
+    return dataclasses.replace(model, first_look_floor=next(harmless, None))
+
+
+def _detect(model: Model, images: list[LabelledImage], task: str, enlarge: int = 1) -> list[Detections]:
+    engine = Engine()
+    pictures = (
+        resize(read_image(image), (image.size_wh[0] * enlarge, image.size_wh[1] * enlarge))
+        for image in tqdm(images, task, leave=False)
+    )
+    return [search(engine, model, picture, LOWEST_THRESHOLD / 2).moved(1 / enlarge) for picture in pictures]
 
 
 def _first_tile(image: LabelledImage, side_px: int) -> NDArray[np.uint8]:

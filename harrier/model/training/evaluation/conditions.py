@@ -47,7 +47,8 @@ def _resized(image: LabelledImage, factor: float) -> LabelledImage:
 
 
 def resize(pixels: Pixels, size_wh: tuple[int, int]) -> Pixels:
-    return np.asarray(cv2.resize(pixels, size_wh, interpolation=cv2.INTER_AREA), np.uint8)
+    method = cv2.INTER_AREA if size_wh[0] <= pixels.shape[1] else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(pixels, size_wh, interpolation=method), np.uint8)
 
 
 def dusk(pixels: Pixels, image: LabelledImage, rng: np.random.Generator) -> Pixels:
