@@ -38,10 +38,10 @@ def test_a_faint_person_anywhere_is_confirmed_in_every_view(x, y, length, teache
     assert found.score[0] > 0.65
 
 
-def test_checking_goes_on_among_stones_and_finds_the_person_behind_them():
-    found, views = checked(ROW, 0.7, ROW[-1:])
-    assert views == len(ROW)
-    assert found.xyxy[found.score >= 0.5].tolist() == [list(ROW[-1])]
+@pytest.mark.parametrize("people", [ROW[-1:], ROW[5:6], ROW[:4]], ids=["weakest", "among them", "a team"])
+def test_stones_are_rejected_and_people_among_them_kept(people):
+    found, _ = checked(ROW, 0.7, people)
+    assert found.xyxy[found.score >= 0.5].tolist() == [list(person) for person in people]
 
 
 def test_checking_stops_in_a_crowd_and_loses_nobody():

@@ -19,9 +19,7 @@ from harrier.model.runtime.merging import merge
 FAINT, CLEAR = 0.15, 0.5  # in the network's own scores
 NEAR_ALERT = 0.8  # of the model's threshold
 FIRST_PER_MEGAPIXEL, MOST_PER_MEGAPIXEL = 2, 16
-ROUND = 4
-CONFIRMED = 0.95  # the share of their scores that a round of real people keeps
-LEAST_SHARE = 0.75  # what is not checked never loses more
+ROUND, CONFIRMED = 4, 2  # once this many of a round alert, the stronger ones are taken for people too
 MOST_ENLARGED = 1.5
 APART_SHARE = 0.25  # the most that two people who were in one box overlap
 MIRROR, TURN = np.array([[-1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
@@ -60,28 +58,31 @@ OWN_VIEWS = [View(160, 36, MIRROR, 1), View(160, 26, TURN, 1)]
 
 
 def look_again(model: Model, picture: NDArray[np.uint8], found: Detections, detect: Detect) -> Detections:
-    """Rescores `found`, which is best first, for as long as that changes what alerts."""
+    """Rescores `found`, which is best first: from the weakest that could alert upwards, until they prove real."""
     graph, views = (model.teacher_graph, TEACHER_VIEWS) if model.teacher else (model.graph, OWN_VIEWS)
     megapixels = max(1, picture.size / 3e6)
+    at_first = max(ROUND, round(FIRST_PER_MEGAPIXEL * megapixels))
     likely = int((found.score >= NEAR_ALERT * model.threshold).sum())
     candidates = found[: max(likely, int((found.score >= FAINT).sum()))]
-    last = min(len(candidates), math.ceil(MOST_PER_MEGAPIXEL * megapixels))
+    # Quiet ground has time for faint candidates too.
+    end = min(len(candidates), max(likely, at_first), math.ceil(MOST_PER_MEGAPIXEL * megapixels))
 
-    checked: list[Detections] = []
-    end, kept_share = min(last, max(ROUND, round(FIRST_PER_MEGAPIXEL * megapixels))), 1.0
-    while rows := range(len(checked), end):
+    def judge(rows: range) -> Iterator[Detections]:
         answers = detect(graph, [view.cut(found.xyxy[row], picture) for row in rows for view in views])
         for row in rows:
             seen = [view.to_picture(next(answers), found.xyxy[row], picture) for view in views]
             seen = [_not_anothers(merge(each), candidates, row) for each in seen]
-            checked.append(_judged(candidates, row, views, seen, may_split=model.teacher))
-        kept_share = sum(each.score.max() for each in checked[-ROUND:]) / found.score[:end][-ROUND:].sum()
-        # On scree checking goes on. In a crowd it would only confirm one person after another.
-        if kept_share < CONFIRMED and end < likely:
-            end = min(last, end + ROUND)
-    rest = found[end:]
-    share = np.float32(np.clip(kept_share, LEAST_SHARE, 1))
-    return Detections.join([*checked, replace(rest, score=rest.score * share)])
+            yield _judged(candidates, row, views, seen, may_split=model.teacher)
+
+    checked: list[Detections] = []
+    start, count = end, at_first
+    while start:
+        rows = range(max(0, start - count), start)
+        checked[:0] = judge(rows)
+        start, count = rows.start, ROUND
+        if sum(each.score.max() >= model.threshold for each in checked[:ROUND]) >= CONFIRMED:
+            break
+    return Detections.join([found[:start], *checked, found[end:]])
 
 
 def _judged(candidates: Detections, row: int, views: list[View], seen: list[Detections], may_split: bool) -> Detections:

@@ -1,6 +1,6 @@
 // The incident's files, with how far each has been analysed and why any failed.
 
-import { badge, el, fill, icon, iconButton, keyedList, refs, unhurried } from "../lib/dom.js";
+import { badge, el, fill, icon, iconButton, keyedList, oncePerFrame, refs, unhurried } from "../lib/dom.js";
 import { reporting } from "../lib/feedback.js";
 import { bytes, count, percent, plural, timeLeft, timecode } from "../lib/format.js";
 
@@ -102,5 +102,6 @@ export default function ({ root, api, bus, store, slots, tabs, uploads, can }) {
     limit += ROWS_AT_A_TIME;
     draw();
   });
-  bus.on("footage uploads", unhurried(draw));
+  const [now, soon] = [oncePerFrame(draw), unhurried(draw)];
+  bus.on("footage uploads", () => (uploads.pending.length || store.footage.all.some(isPending) ? soon : now)());
 }
