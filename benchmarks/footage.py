@@ -1,7 +1,7 @@
 """What a user waits for, from file to sightings: python -m benchmarks.footage speed|memory PHOTO
 
 PHOTO is a real aerial photo of 4000×3000 px or more. The videos fly to and fro over it, so that the ground crosses the
-frame in 8 s. Times are of whole commands, start-up included.
+frame in 8 s. Times are of whole commands, start-up included, and the median of three runs.
 """
 
 import json
@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from tests.support.console import HARRIER, Console
 from tests.support.processes import program
 
 CROSSING_S = 8
+RUNS = 3
 SAYS = "(text) => document.querySelector('#panel-footage [data-ref=summary]').textContent.startsWith(text)"
 PHOTO = click.argument("photo", type=click.Path(exists=True, path_type=Path))
 
@@ -72,6 +74,16 @@ def timed(action: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - began
 
 
+def medians(trials: dict[str, Callable[[], float]]) -> str:
+    """The trials take turns, so that a slow minute does not fall on one of them."""
+    seconds = np.median([[trial() for trial in trials.values()] for _ in range(RUNS)], axis=0)
+    return ", ".join(f"{name} {each:.1f} s" for name, each in zip(trials, seconds, strict=True))
+
+
+def by_rest(console: Console, files: list[Path]) -> float:
+    return timed(console.api.scan, console.api.new_incident(), *files)
+
+
 def by_browser(console: Console, files: list[Path]) -> float:
     incident = console.api.new_incident()
     with sync_playwright() as playwright:
@@ -103,15 +115,12 @@ def speed(photo: Path) -> None:
                 (f"{length_s} s of 1080p30", video, [video]),
                 ("30 photos", photos, sorted(photos.iterdir())),
             ):
-                command_s, rest_s = timed(scan, path), timed(console.api.scan, console.api.new_incident(), *files)
-                print(
-                    f"{name}: scan {command_s:.1f} s, REST {rest_s:.1f} s, browser {by_browser(console, files):.1f} s"
-                )
+                trials = {"REST": partial(by_rest, console, files), "browser": partial(by_browser, console, files)}
+                print(f"{name}: {medians({'scan': partial(timed, scan, path)} | trials)}")
         large = folder / "large.mp4"
         length_s = survey(np.vstack([ground, ground[::-1]]), (3840, 2160), large, loops=2, codec="libx265")
-        print(
-            f"{length_s} s of 4K30 H.265: scan {timed(scan, large):.1f} s, decoding alone {timed(decode, large):.1f} s"
-        )
+        trials = {"scan": partial(timed, scan, large), "decoding alone": partial(timed, decode, large)}
+        print(f"{length_s} s of 4K30 H.265: {medians(trials)}")
 
 
 @main.command()

@@ -1,6 +1,7 @@
 """The `harrier` command. Each module in `harrier.commands` is one subcommand and exports `command`."""
 
 import importlib
+import os
 import pkgutil
 from typing import Any
 
@@ -8,6 +9,9 @@ import click
 
 from harrier import commands
 from harrier.errors import HarrierError
+
+# After each product, numpy's spare threads spin on cores that the detector needs. Set before numpy is imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 class LazyCommands(click.Group):
