@@ -19,7 +19,7 @@ import click
 import cv2
 import numpy as np
 import psutil
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from tests.pipeline.pan import Pan
 from tests.support.console import HARRIER, Console
@@ -84,16 +84,14 @@ def by_rest(console: Console, files: list[Path]) -> float:
     return timed(console.api.scan, console.api.new_incident(), *files)
 
 
-def by_browser(console: Console, files: list[Path]) -> float:
-    incident = console.api.new_incident()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"))
-        page = browser.new_page(extra_http_headers={"Authorization": f"Bearer {console.token}"})
-        page.goto(f"{console.url}/incidents/{incident}", wait_until="networkidle")
-        began = time.perf_counter()
-        page.locator("input[data-ref=files]").set_input_files(files)
-        page.wait_for_function(SAYS, arg=f"{len(files)} of {len(files)} photos and videos", polling=50, timeout=0)
-        return time.perf_counter() - began
+def by_browser(console: Console, page: Page, files: list[Path]) -> float:
+    page.goto(f"{console.url}/incidents/{console.api.new_incident()}", wait_until="networkidle")
+    began = time.perf_counter()
+    page.locator("input[data-ref=files]").set_input_files(files)
+    page.wait_for_function(SAYS, arg=f"{len(files)} of {len(files)} photos and videos", polling=100, timeout=0)
+    seconds = time.perf_counter() - began
+    page.goto("about:blank")
+    return seconds
 
 
 @click.group(help=__doc__)
@@ -109,13 +107,18 @@ def speed(photo: Path) -> None:
         print(f"one photo, start to result: {timed(scan, photo):.2f} s")
         video, photos = folder / "survey.mp4", copies(ground, 30, folder / "photos")
         length_s = survey(ground, (1920, 1080), video, loops=4)
-        with Console(folder, second_pass=False) as console:
+        with Console(folder, second_pass=False) as console, sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=program("chromium"))
+            page = browser.new_page(extra_http_headers={"Authorization": f"Bearer {console.token}"})
             console.api.scan(console.api.new_incident(), photo)
             for name, path, files in (
                 (f"{length_s} s of 1080p30", video, [video]),
                 ("30 photos", photos, sorted(photos.iterdir())),
             ):
-                trials = {"REST": partial(by_rest, console, files), "browser": partial(by_browser, console, files)}
+                trials = {
+                    "REST": partial(by_rest, console, files),
+                    "browser": partial(by_browser, console, page, files),
+                }
                 print(f"{name}: {medians({'scan': partial(timed, scan, path)} | trials)}")
         large = folder / "large.mp4"
         length_s = survey(np.vstack([ground, ground[::-1]]), (3840, 2160), large, loops=2, codec="libx265")
