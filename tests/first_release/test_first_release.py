@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -12,8 +14,6 @@ from tests.support.flying import aerial
 from tests.support.located import regroup
 from tests.support.site import Site
 from tests.support.whole_search import everything, without_numbering
-
-STREAM_PATH = "/hawk"  # it was shown then, but a path may be a key
 
 
 @pytest.fixture
@@ -32,9 +32,7 @@ def as_far_as_recorded(found, recorded):
 
 
 def assert_everything_is_found(api, old):
-    answers = (old / "answers.json").read_text().replace(STREAM_PATH, "/…")
-    recorded = without_numbering(json.loads(answers))
-    assert STREAM_PATH not in str(api.history(recorded["incident"]["id"]))
+    recorded = without_numbering(json.loads((old / "answers.json").read_text()))
     found = without_numbering(everything(api, recorded["incident"]["id"]))
     found["log"] = found["log"][-len(recorded["log"]) :]
     assert as_far_as_recorded(found, recorded) == recorded
@@ -54,6 +52,18 @@ def test_its_data_folder_opens_and_the_search_goes_on(old):
         same = now[then["number"]]
         assert (same["id"], same["verdict"]) == (then["id"], then["verdict"])
         assert (same["lat"], same["lon"]) == pytest.approx((then["lat"], then["lon"]), abs=1e-5)
+
+
+@pytest.mark.parametrize("path", ["/user=a&password=b", "/live/k7m2p9x4q8r3"])
+def test_a_secret_that_it_showed_in_a_streams_path_is_hidden(old, path):
+    with closing(sqlite3.connect(old / "data" / "harrier.db")) as db, db:
+        db.execute("UPDATE streams SET shown_url = replace(shown_url, '/hawk', ?)", [path])
+        db.execute("UPDATE events SET data = replace(data, '/hawk', ?)", [path])
+    incident = json.loads((old / "answers.json").read_text())["incident"]["id"]
+    with Site(old / "data") as site:
+        shown = str([site.api.items(incident, "streams"), site.api.history(incident)])
+    assert "/…" in shown
+    assert path not in shown
 
 
 def test_its_archive_imports(old, tmp_path):

@@ -1,4 +1,4 @@
-"""Takes the path, which may be a key, out of the addresses that are shown for streams."""
+"""Takes paths that hold parameters or a key out of the addresses that are shown for streams."""
 
 import json
 import re
@@ -14,7 +14,8 @@ events = sa.table("events", sa.column("incident_id"), sa.column("id"), sa.column
 
 
 def _hidden(url: str) -> str:
-    return re.sub(r"^(\w+://[^/]*)/.+", r"\1/…", url)
+    """A plain path stays: an archive has no other record of it."""
+    return re.sub(r"^(\w+://[^/]*)/.*(=|[^/]{12}).*", r"\1/…", url)
 
 
 def upgrade() -> None:
