@@ -1,4 +1,4 @@
-"""What the first look costs in people found: python benchmarks/first_look.py LABELS.json [--enlarge 2]
+"""What the first look costs in people found: python benchmarks/first_look.py LABELS.json [--enlarge 2.1]
 
 The default search is given as many strays as the exhaustive one has at the default threshold.
 """
@@ -40,9 +40,9 @@ def shares(default: Pass, exhaustive: Pass) -> str:
 
 @click.command(help=__doc__)
 @click.argument("labels", type=click.Path(exists=True, path_type=Path))
-@click.option("--enlarge", default=1, help="For thermal frames, which get no first look at their own size.")
+@click.option("--enlarge", default=1.0, help="Thermal frames get a first look only at the size of a 1080p stream.")
 @click.option("--every", default=1, help="Use every Nth image.")
-def main(labels: Path, enlarge: int, every: int) -> None:
+def main(labels: Path, enlarge: float, every: int) -> None:
     images = read_labels(labels, {"person": ["person", "pedestrian", "people"]}).images[::every]
     detector = Detector()
 
@@ -60,6 +60,8 @@ def main(labels: Path, enlarge: int, every: int) -> None:
         "lying": lambda detect: detect_all(images, transposed(detect)),
         "half hidden": lambda detect: detect_simulated(images, detect, "half-hidden"),
     }
+    if enlarge != 1:
+        del trials["dusk"]  # means nothing for heat
     print("| | default | exhaustive | at 0.5: default, strays | exhaustive, strays |\n" + "|---" * 5 + "|")
     for name, trial in trials.items():
         print(f"| {name} | {shares(trial(search(False)), trial(search(True)))} |", flush=True)

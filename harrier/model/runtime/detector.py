@@ -14,7 +14,8 @@ from harrier.model.runtime.search import search
 from harrier.model.runtime.sensor import Pane, split_by_sensor
 
 PERSON_NAMES = {"person", "people", "pedestrian", "human"}
-ALWAYS_WHOLE_PIXELS = 640 * 512  # a thermal frame: too small for a shortcut to be worth its risk
+# Too small for a shortcut to be worth its risk. Thermal cameras save their frames enlarged twice.
+ALWAYS_WHOLE_PIXELS = {"visible": 640 * 512, "thermal": 1280 * 1024}
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Detector:
     def _search(
         self, model: Model, picture: NDArray[np.uint8], exhaustive: bool, person_px: float | None
     ) -> Detections:
-        exhaustive |= picture.shape[0] * picture.shape[1] <= ALWAYS_WHOLE_PIXELS
+        exhaustive |= picture.shape[0] * picture.shape[1] <= ALWAYS_WHOLE_PIXELS[model.sensor]
         found = search(self._engine, model, picture, self.min_score, exhaustive, person_px)
         people = [index for index, name in enumerate(model.classes) if name.casefold() in PERSON_NAMES]
         if not (self._people_only and people) or len(model.classes) == 1:

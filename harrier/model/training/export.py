@@ -102,7 +102,7 @@ def calibrate(model: Model, has_first_look: bool, images: list[LabelledImage], f
 
 
 def _with_first_look(model: Model, images: list[LabelledImage]) -> Model:
-    # Thermal frames get a first look only where the camera has enlarged them.
+    # Thermal frames get a first look only where they have been enlarged, as for a stream.
     enlarge = 2 if model.sensor == "thermal" else 1
 
     def trial(floor: float | None) -> Tally:
