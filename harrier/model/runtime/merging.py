@@ -1,12 +1,19 @@
 """Many boxes on one person become one; neighbours stay apart."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harrier.model.runtime.detections import Detections
 
 SAME_IOU = 0.45
 PART_SHARE = 0.8  # a box with this much of itself inside another shows a part of the same person
 VOTING_IOU = 0.55
+
+
+def shared_area(xyxy: NDArray[np.float32], others: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The arguments broadcast."""
+    sides = (np.minimum(xyxy[..., 2:], others[..., 2:]) - np.maximum(xyxy[..., :2], others[..., :2])).clip(0)
+    return sides[..., 0] * sides[..., 1]
 
 
 def merge(found: Detections, part_share: float = PART_SHARE) -> Detections:
@@ -22,8 +29,7 @@ def merge(found: Detections, part_share: float = PART_SHARE) -> Detections:
         if not waiting[best]:
             continue
         near = slice(firsts[best], lasts[best])
-        sides = (np.minimum(xyxy[near, 2:], xyxy[best, 2:]) - np.maximum(xyxy[near, :2], xyxy[best, :2])).clip(0)
-        shared = sides[:, 0] * sides[:, 1] * (found.class_id[near] == found.class_id[best])
+        shared = shared_area(xyxy[near], xyxy[best]) * (found.class_id[near] == found.class_id[best])
         iou = shared / (areas[near] + areas[best] - shared)
         votes = (iou > VOTING_IOU) * waiting[near] * found.score[near] ** 2
         kept.append(best)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from harrier.model.runtime.catalogue import Model
 from harrier.model.runtime.detections import Detections
-from harrier.model.runtime.merging import merge
+from harrier.model.runtime.merging import merge, shared_area
 
 FAINT, CLEAR = 0.15, 0.5  # in the network's own scores
 NEAR_ALERT = 0.8  # of the model's threshold
@@ -96,16 +96,15 @@ def _judged(candidates: Detections, row: int, views: list[View], seen: list[Dete
 
 def _parts(candidates: Detections, row: int, seen: Detections) -> Detections:
     """What is clearly seen against one candidate and is no other: a pair, or a person and a pack, can share a box."""
-    parts, box = merge(seen[seen.score >= CLEAR], APART_SHARE), candidates.xyxy[row]
-    touching = ((parts.xyxy[:, :2] < box[2:]) & (parts.xyxy[:, 2:] > box[:2])).all(1)
+    parts = merge(seen[seen.score >= CLEAR], APART_SHARE)
+    touching = shared_area(parts.xyxy, candidates.xyxy[row]) > 0
     return parts[touching & ~np.delete(_within(parts, candidates), row, 1).any(1)]
 
 
 def _not_anothers(seen: Detections, candidates: Detections, row: int) -> Detections:
     """Leaves out what a better candidate fits more closely, so that a second box on a person is not confirmed."""
     rivals = candidates[: row + 1]
-    boxes, others = seen.xyxy[:, None], rivals.xyxy
-    shared = (np.minimum(boxes[..., 2:], others[:, 2:]) - np.maximum(boxes[..., :2], others[:, :2])).clip(0).prod(2)
+    shared = shared_area(seen.xyxy[:, None], rivals.xyxy)
     iou = shared / (seen.xywh[:, None, 2:].prod(2) + rivals.xywh[:, 2:].prod(1) - shared)
     return seen[(iou[:, row] == iou.max(1)) & (seen.class_id == rivals.class_id[row])]
 

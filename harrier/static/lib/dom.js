@@ -104,22 +104,21 @@ export function oncePerFrame(action) {
   };
 }
 
-/** For progress: at once, then a few times a second at most, since the browser shares its cores with the detector. */
-export function unhurried(action) {
-  let resting = false;
-  let wanted = false;
-  const draw = oncePerFrame(action);
-  return function request() {
-    wanted = resting;
-    if (resting) return;
-    resting = true;
-    draw();
-    setTimeout(() => {
-      resting = false;
-      if (wanted) request();
-    }, PROGRESS_MS);
+/** Runs soon after a call, never twice at once, and at most once in `restMs`. A failure waits for the next call. */
+export function throttled(restMs, action) {
+  let [busy, again] = [false, false];
+  return async function run() {
+    if (busy) return void (again = true);
+    [busy, again] = [true, false];
+    await Promise.resolve(action()).catch((error) => error.status === undefined && reportError(error));
+    await new Promise((resolve) => setTimeout(resolve, restMs));
+    busy = false;
+    if (again) run();
   };
 }
+
+/** For progress: a few times a second at most, since the browser shares its cores with the detector. */
+export const unhurried = (draw) => throttled(PROGRESS_MS, oncePerFrame(draw));
 
 /** A theme variable's present value, for a canvas. */
 export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

@@ -3,7 +3,7 @@
 import { setUpCanopy } from "../coverage/canopy.js";
 import { createLayer, drawLegend } from "../coverage/layer.js";
 import { setUpTerrain } from "../coverage/terrain.js";
-import { el, fill, refs } from "../lib/dom.js";
+import { el, fill, refs, throttled } from "../lib/dom.js";
 import { toast } from "../lib/feedback.js";
 import { capitalised, plural } from "../lib/format.js";
 
@@ -11,19 +11,6 @@ const REFRESH_MS = 1500;
 
 /** Rounded down: searched ground must not look larger than it is. */
 const hectares = (m2) => (Math.floor(m2 / 100) / 100).toLocaleString("en", { minimumFractionDigits: 2 });
-
-/** Runs soon after a call, never twice at once, and at most once in REFRESH_MS. A failure waits for the next call. */
-function throttled(action) {
-  let [busy, again] = [false, false];
-  return async function run() {
-    if (busy) return void (again = true);
-    [busy, again] = [true, false];
-    await action().catch((error) => error.status === undefined && reportError(error));
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
-    busy = false;
-    if (again) run();
-  };
-}
 
 export default function (context) {
   const { root, api, base, bus, map, tabs } = context;
@@ -54,8 +41,8 @@ export default function (context) {
     layer.show(coverage.tiles, ({ x, y, stamp }) => `${base}/coverage/${x}/${y}.png?${new URLSearchParams({ ...chosen, stamp })}`);
   }
 
-  const refresh = throttled(load);
-  const refreshAdvice = throttled(async () => {
+  const refresh = throttled(REFRESH_MS, load);
+  const refreshAdvice = throttled(REFRESH_MS, async () => {
     const { items } = await api.get(`${base}/pilot-advice`);
     const notice = ({ text, sources, latest }) => el("p.notice.warn", text, el("span.small", ` Seen in ${latest}${sources > 1 ? ` and ${plural(sources - 1, "other")}` : ""}.`));
     for (const { fault, text } of items) if (told && !told.has(fault)) toast(`Tell the pilot: ${text}`, { tone: "warn" });
