@@ -153,6 +153,8 @@ def mosaic(batch: Batch, side: int) -> Batch:
     size = batch.images.shape[-1]
     corners = (pixel_centres(side, batch.xyxy.device) - 0.5).repeat(len(batch.xyxy) // side**2, 2) * size
     xyxy, class_id, used = joined(batch.xyxy + corners[:, None]), joined(batch.class_id), joined(batch.used)
-    kept = used.float().topk(min(used.shape[1], (side * size) ** 2 // PIXELS_PER_SLOT), 1).indices
+    # A captured CUDA graph needs fixed shapes; on a CPU, empty slots would be most of the work.
+    needed = used.shape[1] if used.is_cuda else max(1, int(used.sum(1).max()))
+    kept = used.float().topk(min(needed, (side * size) ** 2 // PIXELS_PER_SLOT), 1).indices
     xyxy = xyxy.gather(1, kept[..., None].expand(-1, -1, 4))
     return Batch(tiled(batch.images), xyxy, class_id.gather(1, kept), used.gather(1, kept), tiled(batch.care))

@@ -6,7 +6,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from harrier.model.nn.head import Predictions
 from harrier.model.runtime.pyramid import LARGE_PX
-from harrier.model.training.assignment import assign, complete_iou
+from harrier.model.training.assignment import CANDIDATES, assign, complete_iou
 from harrier.model.training.crops import Batch, pixel_centres
 
 BOX_GAIN, CLASS_GAIN, SIDES_GAIN = 7.5, 0.5, 1.5
@@ -23,19 +23,27 @@ def detection_loss(
     found: Predictions, batch: Batch, class_gain: float = CLASS_GAIN, score_power: float = 1.0
 ) -> Tensor:
     """The box, class and sides terms. The defaults are the papers'."""
-    logits, boxes = found.class_logits.float(), found.xyxy()
-    slot, score = assign(logits.sigmoid(), boxes, found.centres_xy, batch.xyxy, batch.class_id, batch.used)
+    logits = found.class_logits.float()
+    with torch.no_grad():
+        slot, score = assign(logits.sigmoid(), found.xyxy(), found.centres_xy, batch.xyxy, batch.class_id, batch.used)
     score = score**score_power
-    wanted = batch.xyxy.gather(1, slot[..., None].expand(-1, -1, 4))
     is_class = batch.class_id.gather(1, slot)[..., None] == torch.arange(logits.shape[-1], device=slot.device)
     counted = batch.care_at(found.centres_xy) | (score > 0)
-    distances = torch.cat([found.centres_xy - wanted[..., :2], wanted[..., 2:] - found.centres_xy], -1) / found.strides
+    classes = cross_entropy(logits, is_class * score[..., None], reduction="none").sum(-1) * counted
+
+    # Only the few positions that were assigned an object learn a box.
+    weight, position = score.topk(min(score.shape[1], CANDIDATES * batch.used.shape[1]), 1, sorted=False)
+    image = torch.arange(len(slot), device=slot.device)[:, None]
+    centres, strides = found.centres_xy[position], found.strides[position]
+    boxed = Predictions(logits[image, position], found.side_logits[image, position], centres, strides)
+    wanted = batch.xyxy[image, slot[image, position]]
+    distances = torch.cat([centres - wanted[..., :2], wanted[..., 2:] - centres], -1) / strides
     terms = [
-        BOX_GAIN * (1 - complete_iou(boxes, wanted)) * score,
-        class_gain * cross_entropy(logits, is_class * score[..., None], reduction="none").sum(-1) * counted,
-        SIDES_GAIN * distribution_focal_loss(found.side_logits, distances) * score,
+        BOX_GAIN * (1 - complete_iou(boxed.xyxy(), wanted)) * weight,
+        class_gain * classes,
+        SIDES_GAIN * distribution_focal_loss(boxed.side_logits, distances) * weight,
     ]
-    return torch.stack(terms).sum((1, 2)) / score.sum().clamp(min=1)
+    return torch.stack([term.sum() for term in terms]) / score.sum().clamp(min=1)
 
 
 def first_look_loss(heat: Tensor, batch: Batch) -> Tensor:
