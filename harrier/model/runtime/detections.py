@@ -1,5 +1,6 @@
 """The boxes found in one frame."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +11,11 @@ from numpy.typing import NDArray
 # Export shifts each model's scores so that these mean the same for all of them.
 DEFAULT_MIN_SCORE = 0.5  # about one false alarm a photo on validation data
 STORED_MIN_SCORE = 0.2  # kept, so that sensitivity can rise without another scan
+
+
+def shifted_score(score: Any, logit_shift: float) -> Any:
+    odds = score * math.exp(logit_shift)
+    return odds / (odds + 1 - score)
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,9 @@ class Detections:
         """The same boxes, multiplied by `scale` and then shifted."""
         xyxy = (self.xyxy * scale + np.tile(offset_xy, 2)).astype(np.float32)
         return Detections(xyxy, self.score, self.class_id)
+
+    def shifted(self, logit_shift: float) -> "Detections":
+        return Detections(self.xyxy, shifted_score(self.score, logit_shift), self.class_id)
 
     @staticmethod
     def join(parts: Sequence["Detections"]) -> "Detections":

@@ -55,8 +55,10 @@ class Engine:
     def run(self, graph: Path, tiles: Sequence[NDArray[np.uint8]]) -> list[tuple[NDArray[Any], ...]]:
         """The graph's outputs for each tile."""
         session = self.load(graph)
+        # Largest first, so that the cores finish together and like tiles share a batch.
+        order = sorted(range(len(tiles)), key=lambda index: (-tiles[index].size, tiles[index].shape))
         batches: list[list[NDArray[np.uint8]]] = []
-        for tile in tiles:
+        for tile in (tiles[index] for index in order):
             room = BATCH_PIXELS[self.device] // (tile.shape[0] * tile.shape[1])
             if not batches or batches[-1][0].shape != tile.shape or len(batches[-1]) >= room:
                 batches.append([])
@@ -68,7 +70,8 @@ class Engine:
                 raise
             self._leave_cuda(str(error))
             return self.run(graph, tiles)
-        return [row for batch in outputs for row in zip(*batch, strict=True)]
+        rows = [row for batch in outputs for row in zip(*batch, strict=True)]
+        return [rows[place] for place in np.argsort(order)]
 
     def _leave_cuda(self, cause: str) -> None:
         self.device, self.device_note = "CPU", f"CUDA failed: {cause}"

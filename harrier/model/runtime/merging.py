@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from harrier.model.runtime.detections import Detections
 
-SAME_IOU = 0.45
+SAME_IOU = 0.5
 PART_SHARE = 0.8  # a box with this much of itself inside another shows a part of the same person
 VOTING_IOU = 0.55
 

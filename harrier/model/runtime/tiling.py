@@ -10,6 +10,7 @@ from harrier.model.runtime.detections import Detections
 PAD_GREY = 114
 SIZE_STEP = 32  # every architecture takes sides that are multiples of this
 SEAM_PX = 4  # neighbours both report this close to a seam, since their boxes differ a little; merging keeps one
+CUT_PX = 2  # a box that ends this near an edge may go on beyond it
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,13 @@ class Tile:
         last = np.minimum(owned[2:], start + sides - edge * (start + sides < corner + size))
         return Tile(tuple(start.tolist()), tuple(sides.tolist()), (*first.tolist(), *last.tolist()))
 
-    def keep_own(self, found: Detections) -> Detections:
-        """From the tile's pixels to the picture's."""
+    def keep_own(self, found: Detections, alone: bool = False) -> Detections:
+        """From the tile's pixels to the picture's. With no neighbour to leave them to, it keeps all whole boxes."""
+        whole = (found.xyxy[:, :2] > CUT_PX) & (found.xyxy[:, 2:] < np.array(self.size_wh) - CUT_PX)
         found = found.moved(offset_xy=self.corner_xy)
         owned, centres = np.array(self.owned_xyxy), found.centres
-        return found[((centres >= owned[:2] - SEAM_PX) & (centres <= owned[2:] + SEAM_PX)).all(1)]
+        own = (centres >= owned[:2] - SEAM_PX) & (centres <= owned[2:] + SEAM_PX)
+        return found[own.all(1) | (alone & whole.all(1))]
 
 
 def round_up(length: float) -> int:

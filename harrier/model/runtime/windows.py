@@ -1,9 +1,10 @@
-"""From the first look's heat map to the small windows that the detector examines, nine to a sheet.
+"""From the first look's heat map to the small windows that the detector examines, sixteen to a sheet.
 
 A window examined alone makes the detector flag the oddest thing in it, since FDFE, MSFR and C2PSA weigh each place
-against the whole tile. On a sheet, windows score as they would in a large tile.
+against the whole tile. On a sheet, windows score nearly as they would in a large tile.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,12 +13,13 @@ from numpy.typing import NDArray
 from harrier.model.runtime.detections import Detections
 from harrier.model.runtime.tiling import PAD_GREY, Tile
 
-WINDOW_PX = 96
-SHEET_SIDE = 3
+WINDOW_PX = 80
+SHEET_SIDE = 4
 PER_SHEET = SHEET_SIDE**2
+SHEET_LOGIT_SHIFT = -0.25  # training sheets hold more people than tiles do, so the detector expects more
 HEAT_STRIDE = 8
-EDGE_PX = 18  # a window does not report centres this near its edge, where it sees too little around them
-SMALL_MARGIN_PX, LARGE_MARGIN_PX = 20, 32  # a peak this far inside a window needs no other
+EDGE_PX = 14  # with its centre this near a window's edge, a box counts only if it is whole
+LARGE_EDGE_PX = 28  # a large peak nearer the edge than this needs a window of its own
 
 
 def windows_at_peaks(
@@ -39,9 +41,9 @@ def windows_at_peaks(
             continue
         x = min(last_x, max(0, column * HEAT_STRIDE + (HEAT_STRIDE - WINDOW_PX) // 2))
         y = min(last_y, max(0, row * HEAT_STRIDE + (HEAT_STRIDE - WINDOW_PX) // 2))
-        for cells, margin in zip(covered, (SMALL_MARGIN_PX, LARGE_MARGIN_PX), strict=True):
-            left, top, right, bottom = inner(x, y, margin)
-            cells[top // HEAT_STRIDE : -(-bottom // HEAT_STRIDE), left // HEAT_STRIDE : -(-right // HEAT_STRIDE)] = True
+        for cells, margin in zip(covered, (EDGE_PX, LARGE_EDGE_PX), strict=True):
+            left, top, right, bottom = (math.ceil(edge / HEAT_STRIDE - 0.5) for edge in inner(x, y, margin))
+            cells[top:bottom, left:right] = True
         yield float(heat[row, column]), Tile((x, y), (WINDOW_PX, WINDOW_PX), inner(x, y, EDGE_PX))
 
 

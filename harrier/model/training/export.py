@@ -30,7 +30,8 @@ from harrier.model.training.onnx_graphs import detector_onnx, first_look_onnx
 from harrier.model.training.quantise import quantise_first_look, quantise_teacher
 
 LOWEST_THRESHOLD = 0.15  # however clean a small validation set is, below this other ground gives a flood
-FIRST_LOOK_FLOORS = (0.5, 0.25, 0.0, -0.5, -1.0, -1.5, -2.0)
+# A higher floor can pass on plain validation images, but loses people who are tiny, in dusk or half hidden.
+FIRST_LOOK_FLOORS = (0.0, -0.5, -1.0, -1.5, -2.0)
 FIRST_LOOK_LOSS = 0.01  # the share of people that it may cost at the same false alarms; other ground costs more
 AGREEMENT = 0.01
 RANGE_IMAGES, RANGE_PX = 40, 1024  # what the first look's INT8 ranges are taken from

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from harrier.model.nn.blocks import Conv
 from harrier.model.nn.teacher import Teacher
-from harrier.model.runtime.windows import HEAT_STRIDE, SHEET_SIDE, WINDOW_PX
+from harrier.model.runtime.windows import HEAT_STRIDE
 from harrier.model.training import loss
 from harrier.model.training.assignment import inside
 from harrier.model.training.checkpoint import Checkpoint
@@ -23,6 +23,7 @@ from harrier.model.training.pool import ImagePool
 
 STEPS_BEFORE_CAPTURE = 2  # cuDNN picks its kernels and the optimisers make their state
 HINT_STRIDE = 8
+SHEET_CROP_PX, SHEET_SIDE = 96, 3  # teaches the detector to read the first look's sheets of windows
 SETTLING_FROM = 0.88
 
 
@@ -83,7 +84,7 @@ class Trainer:
         self.graphs[size].replay()
 
     def _cells_a_side(self, size: int) -> int:
-        return 2 if self.recipe.whole_images else SHEET_SIDE if size == WINDOW_PX else 1
+        return 2 if self.recipe.whole_images else SHEET_SIDE if size == SHEET_CROP_PX else 1
 
     @torch.no_grad()
     def draw_batch(self, size: int) -> tuple[Batch, Views, Tensor]:
