@@ -14,7 +14,7 @@ from harrier.model.runtime.pyramid import Level
 from harrier.model.runtime.tiling import Tile, round_up
 from harrier.model.runtime.windows import EDGE_PX, HEAT_STRIDE, PER_SHEET, windows_at_peaks
 
-HEAT_BLOCK_WH = (2048, 256)
+HEAT_BLOCK_WH = (640, 544)
 HEAT_MARGIN_PX = 32  # the context that the first look needs round each block
 SPARE_HEAT = 1.5  # places this far below the floor fill up the last sheet, which costs nothing
 GROUP_HEAT, GROUP_PEAKS = 0.5, 2
