@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from harrier.app.accounts.credentials import still_valid
@@ -17,7 +18,11 @@ from harrier.app.incidents.tables import Incident
 from harrier.app.store.database import Database
 
 POLL_S = 0.04
+CREDENTIALS_S = 1.0  # they are also checked before any news is sent
+LATEST_EVENTS = select(Incident.id, Incident.last_event_id).where(Incident.id.in_(bindparam("ids")))
 log = logging.getLogger(__name__)
+
+News = dict[str, list[tuple[int, str]]]
 
 
 @dataclass(eq=False)
@@ -38,6 +43,7 @@ class Hub:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._feeds: dict[str, Feed] = {}
+        self._checked_at = 0.0
 
     @property
     def listeners(self) -> int:
@@ -85,7 +91,10 @@ class Hub:
         feeds = dict(self._feeds)
         asked = {listener.credential_id for feed in feeds.values() for listener in feed.listeners}
         last_ids = {incident_id: feed.last_id for incident_id, feed in feeds.items()}
-        news, valid = await asyncio.to_thread(self._read, last_ids, asked)
+        due = time.monotonic() - self._checked_at > CREDENTIALS_S
+        if not (answer := await asyncio.to_thread(self._read, last_ids, asked, due)):
+            return
+        (news, valid), self._checked_at = answer, time.monotonic()
         revoked = asked - valid
         for incident_id, feed in feeds.items():
             if batch := news.get(incident_id):
@@ -97,10 +106,13 @@ class Hub:
                 elif batch:
                     listener.wake.set()
 
-    def _read(self, last_ids: dict[str, int], asked: set[str]) -> tuple[dict[str, list[tuple[int, str]]], set[str]]:
+    def _read(self, last_ids: dict[str, int], asked: set[str], due: bool) -> tuple[News, set[str]] | None:
+        """None while there is nothing to send, which is most of the time and must cost little."""
         with self._database.read() as db:
-            existing = db.scalars(select(Incident.id).where(Incident.id.in_(last_ids))).all()
-            news = {incident_id: messages_after(db, incident_id, last_ids[incident_id]) for incident_id in existing}
+            latest = dict(db.execute(LATEST_EVENTS, {"ids": list(last_ids)}).all())
+            if latest == last_ids and not due:
+                return None
+            news = {incident_id: messages_after(db, incident_id, last_ids[incident_id]) for incident_id in latest}
             return news, still_valid(db, asked)
 
     def _stored(self, incident_id: str, after: int) -> list[tuple[int, str]]:

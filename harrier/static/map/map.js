@@ -1,7 +1,7 @@
 // The map, with its tools, key and layers. Vector layers share one canvas, so that each can be clicked.
 
 import { placeOf } from "../incident/sighting.js";
-import { colour, el, fill, iconButton, oncePerFrame, refs } from "../lib/dom.js";
+import { colour, el, fill, iconButton, oncePerFrame, refs, unhurried } from "../lib/dom.js";
 import { GridLayer } from "./grid.js";
 import { format, fromLeaflet, newestOnly, offerFormats } from "./positions.js";
 import { SightingsLayer } from "./sightings-layer.js";
@@ -141,7 +141,7 @@ export function createMap({ bus, store, tabs }) {
   }).observe(parts.canvas);
   bus.on("sightings selected selected.updated", drawSightings);
   bus.on("selected", keepInView);
-  bus.on("tracks", drawTracks);
+  bus.on("tracks", unhurried(drawTracks));
   bus.on("sightings tracks", oncePerFrame(refit));
   document.addEventListener("themechange", () => {
     leaflet.fire("themechange");

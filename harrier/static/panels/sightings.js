@@ -2,7 +2,7 @@
 
 import { isDismissed, isOpen, kindBadge, positionSummary, scoreOf, secondLookBadge, sourceOf, verdictBadge } from "../incident/sighting.js";
 import { isWhole } from "../incident/summaries.js";
-import { el, fill, icon, refs } from "../lib/dom.js";
+import { el, fill, icon, refs, unhurried } from "../lib/dom.js";
 import { toast } from "../lib/feedback.js";
 import { count, plural } from "../lib/format.js";
 import { VirtualList } from "../lib/virtual-list.js";
@@ -142,7 +142,7 @@ export default function (context) {
     review.start();
   });
   bus.on("sightings", draw);
-  bus.on("footage", () => drawRemaining(store.sightings.all));
+  bus.on("footage", unhurried(() => drawRemaining(store.sightings.all)));
   bus.on("selected", (sighting) => {
     const index = items.findIndex(({ id }) => id === sighting?.id);
     if (index >= 0) list.reveal(index);
