@@ -39,6 +39,9 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--takeoff", metavar="POSITION", help="Where the aircraft took off, in any coordinate format.")
 @click.option("--tilt", type=click.FloatRange(-90, 0), help="The camera's, where not recorded; -90 is straight down.")
 @click.option("--heading-offset", type=click.FloatRange(-360, 360), default=0.0, help="Degrees to add to the heading.")
+@click.option(
+    "--crop", type=click.FloatRange(1, 10), default=1.0, help="How many times the videos' mode narrows the view."
+)
 def command(
     paths: tuple[Path, ...],
     as_json: bool,
@@ -52,6 +55,7 @@ def command(
     takeoff: str | None,
     tilt: float | None,
     heading_offset: float,
+    crop: float,
 ) -> None:
     """Find people in photos, videos and folders of them."""
     from harrier.app.pipeline.decode.decoders import Decoders
@@ -78,7 +82,7 @@ def command(
         detector = Detector(model, min_score=min(min_score, STORED_MIN_SCORE))
         why = f" ({detector.device_note})" if detector.device_note else ""
         click.echo(f"Device: {detector.device}{why}", err=True)
-        scan = Scan(decoders, detector, search, terrain, corrections, telemetry_offset)
+        scan = Scan(decoders, detector, search, terrain, corrections, telemetry_offset, crop)
         _run(scan, items)
 
     groups = [group for group in scan.grouper.groups() if group.score >= min_score]

@@ -50,6 +50,17 @@ def test_a_cut_off_video_keeps_its_sightings_and_a_bad_file_fails_alone(decoders
     assert sum(progress) == pytest.approx(3)
 
 
+def test_a_crop_factor_narrows_the_videos_of_a_card_but_not_its_photos(decoders, ground, tmp_path):
+    Pan(ground, (480, 270), 1, [(0, 0), (50, 0)]).write(tmp_path / "a.mp4")
+    cv2.imwrite(str(tmp_path / "b.jpg"), ground[:270, :480])
+
+    def focal_lengths(crop):
+        items = Scan(decoders, FigureDetector(), video_crop=crop).run(find_footage([tmp_path]))
+        return np.array([item.shots[0][1].camera.focal_px for item in items])
+
+    assert focal_lengths(1.5) / focal_lengths(1) == pytest.approx([1.5, 1])
+
+
 def test_a_real_photo_puts_its_person_on_the_ground(shared_data, tmp_path):
     (tmp_path / "broken.jpg").write_text("not a photo")
     result = harrier_scan(tmp_path, shared_data / "drone/photos/dji_x5_hillside_with_person.jpg", "--json")

@@ -77,6 +77,7 @@ class Scan:
     terrain: "Terrain | None" = None
     corrections: Corrections = NO_CORRECTIONS
     telemetry_offset_s: float = 0.0
+    video_crop: float = 1.0
     on_progress: Callable[[float], object] = lambda files: None  # called with each further share of a file
     grouper: Grouper = field(default_factory=Grouper, init=False)
     _items: dict[str, Item] = field(default_factory=dict, init=False)
@@ -121,7 +122,7 @@ class Scan:
 
     def _read_telemetry(self, item: Item, is_photo: bool) -> None:
         """Footage is searched even when its telemetry cannot be read."""
-        item.corrections = self.corrections
+        item.corrections = self.corrections if is_photo else replace(self.corrections, crop=self.video_crop)
         try:
             if is_photo:
                 photo = read_photo(item.path)
@@ -132,7 +133,7 @@ class Scan:
                 track = self.decoders.call(video_track, item.path, sidecars, self.telemetry_offset_s)
                 item.pose_at, item.notes, item.clock = track.pose_at, list(track.notes), track.clock
                 takeoff = self.corrections.takeoff or track.takeoff or find_takeoff(track.poses)
-                item.corrections, item.span = replace(self.corrections, takeoff=takeoff), Span.of(track)
+                item.corrections, item.span = replace(item.corrections, takeoff=takeoff), Span.of(track)
         except HarrierError as error:
             item.notes.append(f"Its telemetry cannot be read. {error}")
 
