@@ -15,7 +15,7 @@ from harrier.model.runtime.detections import DEFAULT_MIN_SCORE, Detections
 from harrier.model.runtime.detector import Detector
 from harrier.model.runtime.merging import merge
 from harrier.model.runtime.search import OVERLAP_PX, search
-from harrier.model.runtime.tiling import grid
+from harrier.model.runtime.tiling import Tile, grid
 from harrier.model.runtime.windows import windows_at_peaks
 from tests.model.red_blobs import RedBlobs, painted
 
@@ -64,6 +64,22 @@ def test_every_peak_gets_a_window(seed, rows, columns):
     for row, column in np.argwhere(heat > 0):
         centre = np.array([column, row]) * 8 + 4
         assert ((owned[:, :2] <= centre) & (centre <= owned[:, 2:])).all(1).any()
+
+
+def test_a_lone_window_keeps_a_whole_box_at_its_edge_but_not_a_cut_one():
+    window = Tile((100, 100), (80, 80), (114, 114, 166, 166))
+    central, at_edge, cut = [35, 30, 45, 50], [3, 30, 11, 50], [72, 30, 80, 50]
+    found = Detections(np.float32([central, at_edge, cut]), np.ones(3, np.float32), np.zeros(3, np.int64))
+    assert (window.keep_own(found, alone=True).xyxy - 100).tolist() == [central, at_edge]
+    assert (window.keep_own(found).xyxy - 100).tolist() == [central]
+
+
+def test_tiles_of_mixed_sizes_are_answered_in_their_own_order():
+    sizes = [(32, 64), (96, 32), (64, 32), (128, 128), (32, 64)]
+    tiles = [np.random.default_rng(n).integers(256, size=(*size, 3), dtype=np.uint8) for n, size in enumerate(sizes)]
+    engine = engine_module.Engine()
+    for tile, (heat,) in zip(tiles, engine.run(VISIBLE.first_look_graph, tiles), strict=True):
+        np.testing.assert_array_equal(heat, engine.run(VISIBLE.first_look_graph, [tile])[0][0])
 
 
 @pytest.mark.parametrize(
