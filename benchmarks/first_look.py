@@ -1,6 +1,7 @@
 """What the first look costs in people found: python benchmarks/first_look.py LABELS.json [--enlarge 2.1]
 
-The default search is given as many strays as the exhaustive one has at the default threshold.
+Both searches are allowed equal numbers of strays: from half to twice what the exhaustive one has at the default
+threshold. The shares found are averaged over that range, since at any one number a few strays move them by points.
 """
 
 from dataclasses import replace
@@ -30,12 +31,13 @@ def transposed(detect: Detect) -> Detect:
 
 def shares(default: Pass, exhaustive: Pass) -> str:
     quick, whole = (tally(each.images, each.detections, on_all_photos=True) for each in (default, exhaustive))
-    rate = whole.false_alarms(DEFAULT_MIN_SCORE)
+    rates = whole.false_alarms(DEFAULT_MIN_SCORE) * np.geomspace(0.5, 2, 21)
+    at_equal_strays = (f"{np.mean([each.found_at(rate) for rate in rates]):.1%}" for each in (quick, whole))
     by_default = (
         f"{each.found(DEFAULT_MIN_SCORE):.1%}, {np.sum(each.alarm_scores >= DEFAULT_MIN_SCORE)}"
         for each in (quick, whole)
     )
-    return " | ".join([f"{quick.found_at(rate):.1%}", f"{whole.found_at(rate):.1%}", *by_default])
+    return " | ".join([*at_equal_strays, *by_default])
 
 
 @click.command(help=__doc__)
