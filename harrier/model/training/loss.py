@@ -33,10 +33,10 @@ def detection_loss(
 
     # Only the few positions that were assigned an object learn a box.
     weight, position = score.topk(min(score.shape[1], CANDIDATES * batch.used.shape[1]), 1, sorted=False)
-    image = torch.arange(len(slot), device=slot.device)[:, None]
     centres, strides = found.centres_xy[position], found.strides[position]
-    boxed = Predictions(logits[image, position], found.side_logits[image, position], centres, strides)
-    wanted = batch.xyxy[image, slot[image, position]]
+    side_logits = found.side_logits.take_along_dim(position[..., None, None], 1)
+    boxed = Predictions(logits.take_along_dim(position[..., None], 1), side_logits, centres, strides)
+    wanted = batch.xyxy.take_along_dim(slot.gather(1, position)[..., None], 1)
     distances = torch.cat([centres - wanted[..., :2], wanted[..., 2:] - centres], -1) / strides
     terms = [
         BOX_GAIN * (1 - complete_iou(boxed.xyxy(), wanted)) * weight,
