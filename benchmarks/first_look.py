@@ -32,7 +32,7 @@ def transposed(detect: Detect) -> Detect:
 def shares(default: Pass, exhaustive: Pass) -> str:
     quick, whole = (tally(each.images, each.detections, on_all_photos=True) for each in (default, exhaustive))
     rates = whole.false_alarms(DEFAULT_MIN_SCORE) * np.geomspace(0.5, 2, 21)
-    at_equal_strays = (f"{np.mean([each.found_at(rate) for rate in rates]):.1%}" for each in (quick, whole))
+    at_equal_strays = (f"{each.mean_found_at(rates):.1%}" for each in (quick, whole))
     by_default = (
         f"{each.found(DEFAULT_MIN_SCORE):.1%}, {np.sum(each.alarm_scores >= DEFAULT_MIN_SCORE)}"
         for each in (quick, whole)

@@ -112,12 +112,9 @@ def _with_first_look(model: Model, images: list[LabelledImage]) -> Model:
 
     whole = trial(None)
     rates = (whole.false_alarms(DEFAULT_MIN_SCORE) or 0) * np.array([0.25, 0.5, 1])
-
-    def found(scores: Tally) -> float:
-        return float(np.mean([scores.found_at(rate) or 0 for rate in rates]))
-
+    least = whole.mean_found_at(rates) - FIRST_LOOK_LOSS
     floors = FIRST_LOOK_FLOORS if whole.found(DEFAULT_MIN_SCORE) else ()
-    harmless = (floor for floor in floors if found(trial(floor)) >= found(whole) - FIRST_LOOK_LOSS)
+    harmless = (floor for floor in floors if trial(floor).mean_found_at(rates) >= least)
     return dataclasses.replace(model, first_look_floor=next(harmless, None))
 
 

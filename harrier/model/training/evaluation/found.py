@@ -46,6 +46,10 @@ class Tally:
         threshold = self.threshold(false_alarms)
         return None if threshold is None else self.found(threshold)
 
+    def mean_found_at(self, rates: NDArray[np.float64]) -> float:
+        """Steadier than the share at one rate, which a few false alarms can move by points."""
+        return float(np.mean([self.found_at(rate) or 0 for rate in rates]))
+
 
 def tally(images: Sequence[LabelledImage], detections: Sequence[Detections], on_all_photos: bool = False) -> Tally:
     """`on_all_photos` also counts alarms between people, for sets that have no photo without any."""
