@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from harrier.errors import HarrierError
 
-# A CPU takes one tile on each core; a GPU needs many to be busy.
-BATCH_PIXELS = {"CPU": 0, "CUDA": 4_000_000}
+# A CPU takes one tile on each core, or a few tiny ones; a GPU needs many to be busy.
+BATCH_PIXELS = {"CPU": 4096, "CUDA": 4_000_000}
 CUDA = ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC"})
 log = logging.getLogger(__name__)
 

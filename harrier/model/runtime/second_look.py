@@ -4,7 +4,7 @@ Among a million stones a few happen to fool a small network in one view. They ra
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,7 +20,9 @@ FAINT, CLEAR = 0.15, 0.5  # in the network's own scores
 NEAR_ALERT = 0.8  # of the model's threshold
 FIRST_PER_MEGAPIXEL, MOST_PER_MEGAPIXEL = 2, 16
 ROUND, CONFIRMED = 4, 2  # once this many of a round alert, the stronger ones are taken for people too
+GLANCES_PER_MEGAPIXEL = 256
 MOST_ENLARGED = 1.5
+REFITTING_IOU = 0.3
 APART_SHARE = 0.25  # the most that two people who were in one box overlap
 MIRROR, TURN = np.array([[-1, 0], [0, 1]]), np.array([[0, 1], [-1, 0]])
 
@@ -53,36 +55,42 @@ class View:
         return Detections(np.hstack([corners.min(1), corners.max(1)]).astype(np.float32), answer.score, answer.class_id)
 
 
-TEACHER_VIEWS = [View(64, 26, MIRROR, 1.5)]
+GLANCE = View(32, 20, MIRROR, 1)  # a quarter of the work of a close look
+CLOSE = View(64, 26, MIRROR, 1.5)
 OWN_VIEWS = [View(160, 36, MIRROR, 1), View(160, 26, TURN, 1)]
 
 
 def look_again(model: Model, picture: NDArray[np.uint8], found: Detections, detect: Detect) -> Detections:
-    """Rescores `found`, which is best first: from the weakest that could alert upwards, until they prove real."""
-    graph, views = (model.teacher_graph, TEACHER_VIEWS) if model.teacher else (model.graph, OWN_VIEWS)
+    """Rescores `found`, which is best first.
+
+    The close look goes from the weakest that could alert upwards, until they prove real. A teacher glances at the rest.
+    """
+    graph, close = (model.teacher_graph, [CLOSE]) if model.teacher else (model.graph, OWN_VIEWS)
     megapixels = max(1, picture.size / 3e6)
     at_first = max(ROUND, round(FIRST_PER_MEGAPIXEL * megapixels))
     likely = int((found.score >= NEAR_ALERT * model.threshold).sum())
     candidates = found[: max(likely, int((found.score >= FAINT).sum()))]
-    # Quiet ground has time for faint candidates too.
-    end = min(len(candidates), max(likely, at_first), math.ceil(MOST_PER_MEGAPIXEL * megapixels))
+    judged: dict[int, Detections] = {}
 
-    def judge(rows: range) -> Iterator[Detections]:
+    def judge(rows: Sequence[int], views: list[View]) -> None:
         answers = detect(graph, [view.cut(found.xyxy[row], picture) for row in rows for view in views])
         for row in rows:
             seen = [view.to_picture(next(answers), found.xyxy[row], picture) for view in views]
             seen = [_not_anothers(merge(each), candidates, row) for each in seen]
-            yield _judged(candidates, row, views, seen, may_split=model.teacher)
+            judged[row] = _judged(candidates, row, views, seen, may_split=model.teacher)
 
-    checked: list[Detections] = []
-    start, count = end, at_first
+    # Quiet ground has time for faint candidates too.
+    start = min(len(candidates), max(likely, at_first), math.ceil(MOST_PER_MEGAPIXEL * megapixels))
+    count = at_first
     while start:
-        rows = range(max(0, start - count), start)
-        checked[:0] = judge(rows)
+        judge(rows := range(max(0, start - count), start), close)
         start, count = rows.start, ROUND
-        if sum(each.score.max() >= model.threshold for each in checked[:ROUND]) >= CONFIRMED:
+        if sum(judged[row].score.max() >= model.threshold for row in rows[:ROUND]) >= CONFIRMED:
             break
-    return Detections.join([found[:start], *checked, found[end:]])
+    if model.teacher:
+        end = min(len(candidates), math.ceil(GLANCES_PER_MEGAPIXEL * megapixels))
+        judge([row for row in range(end) if row not in judged], [GLANCE])
+    return Detections.join([*judged.values(), found[~np.isin(np.arange(len(found)), list(judged))]])
 
 
 def _judged(candidates: Detections, row: int, views: list[View], seen: list[Detections], may_split: bool) -> Detections:
@@ -91,7 +99,18 @@ def _judged(candidates: Detections, row: int, views: list[View], seen: list[Dete
     if may_split and len(parts := _parts(candidates, row, seen[0])) > 1:
         return replace(parts, score=(candidate.score + weights[0] * parts.score) / (1 + weights.sum()))
     agreeing = np.array([each.score[_within(each, candidate)[:, 0]].max(initial=0) for each in seen])
-    return replace(candidate, score=(candidate.score + weights @ agreeing) / (1 + weights.sum()))
+    return replace(_refitted(candidate, seen), score=(candidate.score + weights @ agreeing) / (1 + weights.sum()))
+
+
+def _refitted(candidate: Detections, seen: list[Detections]) -> Detections:
+    """Averages its box, by score, with the box in each view that fits it best."""
+    voters = [candidate]
+    for each in filter(len, seen):
+        fit = _iou(each, candidate)[:, 0]
+        if fit[best := fit.argmax()] > REFITTING_IOU:
+            voters.append(each[best : best + 1])
+    votes = Detections.join(voters)
+    return replace(candidate, xyxy=(votes.score @ votes.xyxy / votes.score.sum())[None])
 
 
 def _parts(candidates: Detections, row: int, seen: Detections) -> Detections:
@@ -104,9 +123,13 @@ def _parts(candidates: Detections, row: int, seen: Detections) -> Detections:
 def _not_anothers(seen: Detections, candidates: Detections, row: int) -> Detections:
     """Leaves out what a better candidate fits more closely, so that a second box on a person is not confirmed."""
     rivals = candidates[: row + 1]
-    shared = shared_area(seen.xyxy[:, None], rivals.xyxy)
-    iou = shared / (seen.xywh[:, None, 2:].prod(2) + rivals.xywh[:, 2:].prod(1) - shared)
+    iou = _iou(seen, rivals)
     return seen[(iou[:, row] == iou.max(1)) & (seen.class_id == rivals.class_id[row])]
+
+
+def _iou(seen: Detections, candidates: Detections) -> NDArray[np.float32]:
+    shared = shared_area(seen.xyxy[:, None], candidates.xyxy)
+    return shared / (seen.xywh[:, None, 2:].prod(2) + candidates.xywh[:, 2:].prod(1) - shared)
 
 
 def _within(seen: Detections, candidates: Detections) -> NDArray[np.bool_]:

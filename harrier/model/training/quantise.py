@@ -39,7 +39,7 @@ def quantise_first_look(graph: Path, tiles: Iterable[NDArray[np.uint8]]) -> None
 
 
 def quantise_teacher(graph: Path) -> None:
-    """In place. ConvNeXt's activations vary too much for fixed ranges, so each view sets its own."""
+    """In place. ConvNeXt's activations vary too much for fixed ranges, so each batch of views sets its own."""
     layers = [node.name for node in onnx.load(graph).graph.node if node.op_type == "MatMul" and "/fc" in node.name]
     with _without_advice():
         quantize_dynamic(graph, graph, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=layers)
