@@ -4,6 +4,7 @@ Both searches are allowed equal numbers of strays: from half to twice what the e
 threshold. The shares found are averaged over that range, since at any one number a few strays move them by points.
 """
 
+import itertools
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,9 +21,13 @@ from harrier.model.training.labels import read_labels
 
 
 def transposed(detect: Detect) -> Detect:
-    """Upright people then lie across the picture."""
+    """Upright people then lie across the picture, with their heads to the left and the right in turn."""
+    mirrored = itertools.cycle([False, True])
 
     def detect_transposed(pixels: Pixels) -> Detections:
+        if next(mirrored):
+            found = detect(cv2.rotate(pixels, cv2.ROTATE_90_CLOCKWISE))
+            return replace(found, xyxy=found.xyxy[:, [1, 2, 3, 0]] * [1, -1, 1, -1] + [0, len(pixels)] * 2)
         found = detect(cv2.transpose(pixels))
         return replace(found, xyxy=found.xyxy[:, [1, 0, 3, 2]])
 

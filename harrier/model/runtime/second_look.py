@@ -18,8 +18,9 @@ from harrier.model.runtime.merging import merge, shared_area
 
 FAINT, CLEAR = 0.15, 0.5  # in the network's own scores
 NEAR_ALERT = 0.8  # of the model's threshold
+IN_DOUBT = (0.6, 1.4)  # likewise; between these a further view can change the verdict
 FIRST_PER_MEGAPIXEL, MOST_PER_MEGAPIXEL = 2, 16
-ROUND, CONFIRMED = 4, 2  # once this many of a round alert, the stronger ones are taken for people too
+ROUND, CONFIRMED = 4, 2  # once this many of a round alert, the stronger ones need no close look
 GLANCES_PER_MEGAPIXEL = 256
 MOST_ENLARGED = 1.5
 REFITTING_IOU = 0.3
@@ -35,6 +36,11 @@ class View:
     person_px: int  # the length at which it shows a candidate
     axes: NDArray[np.integer]  # from the picture's to the view's
     weight: float  # the first score's is 1
+    upright: bool = False  # first turns a wide box on end: a person lying down then looks like the many who stand
+
+    def axes_for(self, xyxy: NDArray[np.float32]) -> NDArray[np.integer]:
+        width, height = xyxy[2:] - xyxy[:2]
+        return self.axes @ TURN if self.upright and width > height else self.axes
 
     def frame(self, xyxy: NDArray[np.float32], picture: NDArray[np.uint8]) -> tuple[NDArray[np.integer], int]:
         """The corner and side of a square round the box, moved inside the picture: an invented edge raises alarms."""
@@ -47,16 +53,18 @@ class View:
         (x, y), side = self.frame(xyxy, picture)
         method = cv2.INTER_AREA if side > self.side_px else cv2.INTER_CUBIC
         crop = cv2.resize(picture[y : y + side, x : x + side], (self.side_px, self.side_px), interpolation=method)
-        return np.asarray(crop[:, ::-1] if self.axes is MIRROR else np.rot90(crop), np.uint8)
+        axes = self.axes_for(xyxy)
+        across, down = axes.sum(1)
+        return np.asarray((crop if axes[0, 0] else crop.swapaxes(0, 1))[::down, ::across], np.uint8)
 
     def to_picture(self, answer: Detections, xyxy: NDArray[np.float32], picture: NDArray[np.uint8]) -> Detections:
         corner, side = self.frame(xyxy, picture)
-        corners = ((answer.xyxy.reshape(-1, 2, 2) / self.side_px - 0.5) @ self.axes + 0.5) * side + corner
+        corners = ((answer.xyxy.reshape(-1, 2, 2) / self.side_px - 0.5) @ self.axes_for(xyxy) + 0.5) * side + corner
         return Detections(np.hstack([corners.min(1), corners.max(1)]).astype(np.float32), answer.score, answer.class_id)
 
 
-GLANCE = View(32, 20, MIRROR, 1)  # a quarter of the work of a close look
-CLOSE = View(64, 26, MIRROR, 1.5)
+GLANCE = View(32, 20, MIRROR, 1, upright=True)  # a quarter of the work of a close view
+CLOSE_VIEWS = [View(64, 26, axes, 1.25, upright=True) for axes in (MIRROR, TURN @ TURN)]  # either end may be the head
 OWN_VIEWS = [View(160, 36, MIRROR, 1), View(160, 26, TURN, 1)]
 
 
@@ -65,7 +73,7 @@ def look_again(model: Model, picture: NDArray[np.uint8], found: Detections, dete
 
     The close look goes from the weakest that could alert upwards, until they prove real. A teacher glances at the rest.
     """
-    graph, close = (model.teacher_graph, [CLOSE]) if model.teacher else (model.graph, OWN_VIEWS)
+    graph, close = (model.teacher_graph, CLOSE_VIEWS) if model.teacher else (model.graph, OWN_VIEWS)
     megapixels = max(1, picture.size / 3e6)
     at_first = max(ROUND, round(FIRST_PER_MEGAPIXEL * megapixels))
     likely = int((found.score >= NEAR_ALERT * model.threshold).sum())
@@ -73,11 +81,14 @@ def look_again(model: Model, picture: NDArray[np.uint8], found: Detections, dete
     judged: dict[int, Detections] = {}
 
     def judge(rows: Sequence[int], views: list[View]) -> None:
-        answers = detect(graph, [view.cut(found.xyxy[row], picture) for row in rows for view in views])
-        for row in rows:
-            seen = [view.to_picture(next(answers), found.xyxy[row], picture) for view in views]
-            seen = [_not_anothers(merge(each), candidates, row) for each in seen]
-            judged[row] = _judged(candidates, row, views, seen, may_split=model.teacher)
+        seen: dict[int, list[Detections]] = {row: [] for row in rows}
+        for taken, view in enumerate(views, 1):
+            answers = detect(graph, [view.cut(found.xyxy[row], picture) for row in rows])
+            for row, answer in zip(rows, answers, strict=True):
+                answer = merge(view.to_picture(answer, found.xyxy[row], picture))
+                seen[row].append(_not_anothers(answer, candidates, row))
+                judged[row] = _judged(candidates, row, views[:taken], seen[row], may_split=model.teacher)
+            rows = [row for row in rows if IN_DOUBT[0] <= judged[row].score.max() / model.threshold < IN_DOUBT[1]]
 
     # Quiet ground has time for faint candidates too.
     start = min(len(candidates), max(likely, at_first), math.ceil(MOST_PER_MEGAPIXEL * megapixels))
@@ -89,15 +100,18 @@ def look_again(model: Model, picture: NDArray[np.uint8], found: Detections, dete
             break
     if model.teacher:
         end = min(len(candidates), math.ceil(GLANCES_PER_MEGAPIXEL * megapixels))
-        judge([row for row in range(end) if row not in judged], [GLANCE])
+        judge(rest := [row for row in range(end) if row not in judged], [GLANCE])
+        # A glance alone never takes back an alert.
+        judge([row for row in rest if judged[row].score.max() < model.threshold <= found.score[row]], close)
     return Detections.join([*judged.values(), found[~np.isin(np.arange(len(found)), list(judged))]])
 
 
 def _judged(candidates: Detections, row: int, views: list[View], seen: list[Detections], may_split: bool) -> Detections:
     candidate = candidates[row : row + 1]
     weights = np.array([view.weight for view in views], np.float32)
-    if may_split and len(parts := _parts(candidates, row, seen[0])) > 1:
-        return replace(parts, score=(candidate.score + weights[0] * parts.score) / (1 + weights.sum()))
+    for view, each in zip(views, seen, strict=True):
+        if may_split and len(parts := _parts(candidates, row, each)) > 1:
+            return replace(parts, score=(candidate.score + view.weight * parts.score) / (1 + view.weight))
     agreeing = np.array([each.score[_within(each, candidate)[:, 0]].max(initial=0) for each in seen])
     return replace(_refitted(candidate, seen), score=(candidate.score + weights @ agreeing) / (1 + weights.sum()))
 
