@@ -25,10 +25,12 @@ from harrier.errors import HarrierError
 )
 @click.option(
     "--teacher",
+    "teachers",
+    multiple=True,
     metavar="NAME|CHECKPOINT",
-    help="Checks each find: the .pt file of a `--preset teacher` run, or a model that has a teacher.",
+    help="Checks each find: a model that has a teacher, or a teacher's .pt file. Several files are averaged.",
 )
-def command(folder: Path, graph: Path, validation: Path | None, false_alarms: float, teacher: str | None) -> None:
+def command(folder: Path, graph: Path, validation: Path | None, false_alarms: float, teachers: tuple[str, ...]) -> None:
     """Export the run in FOLDER. Put the files in the console's models folder to use them there."""
     if graph.suffix != ".onnx":
         raise click.UsageError("The model's name must end in .onnx.")
@@ -43,6 +45,6 @@ def command(folder: Path, graph: Path, validation: Path | None, false_alarms: fl
         if not validation and not (folder / VALIDATION).exists():
             raise HarrierError("This run held no images out. Give some with --validation.")
         labels = read_labels(validation or folder / VALIDATION, {name: [name] for name in checkpoint.classes}, "val")
-        model = export(checkpoint, graph, labels.images, false_alarms, teacher)
+        model = export(checkpoint, graph, labels.images, false_alarms, teachers)
     first_look = "with" if model.first_look_floor is not None else "without"
     click.echo(f"Wrote {graph} and {graph.with_suffix('.json').name}, {first_look} a first look.", err=True)

@@ -22,6 +22,7 @@ EXISTING = click.Path(exists=True, path_type=Path)
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Change the preset; repeatable.")
 @click.option("--teacher", type=EXISTING, help="The checkpoint of a `--preset teacher` run, to distil from.")
 @click.option("--start-from", metavar="NAME|FILE", help="A shipped model or a checkpoint, to train further.")
+@click.option("--checks", metavar="NAME|FILE", help="The detector whose candidates `--preset second-look` learns from.")
 @click.option("--hold-out", multiple=True, metavar="GROUP", help="A site or flight to keep for validation.")
 @click.option("--validation-share", type=click.FloatRange(0, 0.9), default=0.1, show_default=True)
 @click.option("--minutes", type=click.FloatRange(0), help="Pause after this long. The same command resumes.")
@@ -35,6 +36,7 @@ def command(
     settings: tuple[str, ...],
     teacher: Path | None,
     start_from: str | None,
+    checks: str | None,
     hold_out: tuple[str, ...],
     validation_share: float,
     minutes: float | None,
@@ -44,6 +46,8 @@ def command(
     if not sets and not terrain:
         raise click.UsageError("Give labels to train on, with --data or --terrain.")
     recipe = PRESETS[preset].changed(settings)
+    if recipe.close_ups != bool(checks) or (checks and (teacher or not start_from)):
+        raise click.UsageError("--preset second-look needs --checks and --start-from, and takes no --teacher.")
     wanted = {name: (labels or name).split(",") for name, _, labels in (each.partition("=") for each in classes)}
     with training_extra():
         from harrier.model.nn.teacher import Teacher
@@ -65,11 +69,11 @@ def command(
         return
 
     taught_by = loop.load_teacher(teacher, data.classes) if teacher else None
+    searcher = loop.load_searcher(shipped.get(checks, Path(checks))) if checks else None
+    budget_s = math.inf if minutes is None else 60 * minutes
     steps = recipe.total_steps(len(data.training))
-    with tqdm(desc="Training", total=steps, initial=start.step, unit=" steps") as bar:
-        for loss in loop.train(
-            folder, start, data.training, cutouts, taught_by, math.inf if minutes is None else 60 * minutes
-        ):
+    with loop.without_denormals(), tqdm(desc="Training", total=steps, initial=start.step, unit=" steps") as bar:
+        for loss in loop.train(folder, start, data.training, cutouts, taught_by, budget_s, searcher):
             bar.set_postfix(loss=f"{loss:.2f}", refresh=False)
             bar.update(start.step - bar.n)
     advice = "Run the same command to go on." if start.step < steps else f"Next: harrier export {folder} NAME.onnx"

@@ -106,8 +106,8 @@ def test_assignment(seed):
             assert (int(slot[image, position]), float(score[image, position])) == pytest.approx(target, rel=1e-3)
 
 
-@pytest.mark.parametrize(("seed", "empty"), [(0, False), (1, False), (2, True)])
-def test_detection_loss(seed, empty):
+@pytest.mark.parametrize(("seed", "empty", "ground_weight"), [(0, False, 1), (1, False, 8), (2, True, 1)])
+def test_detection_loss(seed, empty, ground_weight):
     found, batch = scene(seed)
     if empty:
         batch = replace(batch, used=torch.zeros_like(batch.used), xyxy=torch.zeros_like(batch.xyxy))
@@ -128,7 +128,10 @@ def test_detection_loss(seed, empty):
                 total += score
             elif not batch.care[image, int(y / CARE_STRIDE), int(x / CARE_STRIDE)]:
                 continue
+            boxes = batch.xyxy[image, batch.used[image]].tolist()
+            near = any(left - 6 < x < right + 6 and top - 6 < y < bottom + 6 for left, top, right, bottom in boxes)
+            weight = 1 if near else ground_weight
             for p, target in zip(found.class_logits[image, position].sigmoid().tolist(), wanted, strict=True):
-                class_term -= target * math.log(p) + (1 - target) * math.log(1 - p)
+                class_term -= weight * (target * math.log(p) + (1 - target) * math.log(1 - p))
     expected = [term / max(total, 1) for term in (7.5 * box_term, 0.5 * class_term, 1.5 * sides_term)]
-    assert detection_loss(found, batch).tolist() == pytest.approx(expected, rel=1e-3)
+    assert detection_loss(found, batch, ground_weight=ground_weight).tolist() == pytest.approx(expected, rel=1e-3)

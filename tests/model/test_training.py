@@ -113,6 +113,18 @@ def test_a_run_is_repeatable_and_can_start_from_other_weights_with_a_teacher(fie
     torch.testing.assert_close(first["p2.join.conv.weight"], shipped["p2.join.conv.weight"], atol=0.01, rtol=0)
 
 
+def test_a_teacher_learns_from_close_ups_of_a_detectors_candidates(field, tmp_path):
+    before = Checkpoint.untrained(PRESETS["teacher"], ("person",))
+    before.save(tmp_path / "teacher.pt")
+    command = ["train", tmp_path / "run", "--data", tmp_path / "labels.json", "--preset", "second-look"]
+    command += ["--start-from", tmp_path / "teacher.pt", *settings("steps=2", "batch=8")]
+    assert "needs --checks" in harrier(*command).stderr
+    assert "Saved step 2 of 2" in harrier(*command, "--checks", "fcml-visible").stderr
+    after = load_checkpoint(tmp_path / "run" / "checkpoint.pt").network
+    assert not torch.equal(after.p2.conv.weight, before.network.p2.conv.weight)
+    assert torch.equal(after.deep[0].running_var, before.network.deep[0].running_var)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -149,6 +161,25 @@ def test_a_teacher_comes_from_a_checkpoint_or_from_another_model(tmp_path):
     assert ours.teacher_graph.read_bytes() == find_model("fcml-visible").teacher_graph.read_bytes()
     with pytest.raises(HarrierError, match="fcml-thermal has no teacher"):
         add_teacher(ours, "fcml-thermal")
+
+
+def test_teachers_are_averaged_only_when_one_comes_from_the_other(tmp_path):
+    ours = dataclasses.replace(find_model("fcml-visible"), graph=tmp_path / "ours.onnx")
+    first, further, stranger = (tmp_path / f"{name}.pt" for name in ("first", "further", "stranger"))
+    Checkpoint.untrained(PRESETS["teacher"], ("person",)).save(stranger)
+    teacher = Checkpoint.untrained(PRESETS["teacher"], ("person",))
+    bias = teacher.network.head.class_branches[2][2].bias.data
+    for path, logit in ((first, 1), (further, 3)):
+        bias.fill_(logit)
+        teacher.save(path)
+    add_teacher(ours, str(first), str(further))
+    bias.fill_(2)
+    tile = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)
+    assert disagreement(teacher, dataclasses.replace(ours, graph=ours.teacher_graph), tile) < 0.1
+    with pytest.raises(HarrierError, match="not trained further from"):
+        add_teacher(ours, str(first), str(stranger))
+    with pytest.raises(HarrierError, match="or one model"):
+        add_teacher(ours, str(first), "fcml-visible")
 
 
 def test_the_first_look_exports_exactly(tmp_path):

@@ -109,9 +109,9 @@ def look_again(model: Model, picture: NDArray[np.uint8], found: Detections, dete
 def _judged(candidates: Detections, row: int, views: list[View], seen: list[Detections], may_split: bool) -> Detections:
     candidate = candidates[row : row + 1]
     weights = np.array([view.weight for view in views], np.float32)
-    for view, each in zip(views, seen, strict=True):
+    for weight, each in zip(weights, seen, strict=True):
         if may_split and len(parts := _parts(candidates, row, each)) > 1:
-            return replace(parts, score=(candidate.score + view.weight * parts.score) / (1 + view.weight))
+            return replace(parts, score=(candidate.score + weight * parts.score) / (1 + weight))
     agreeing = np.array([each.score[_within(each, candidate)[:, 0]].max(initial=0) for each in seen])
     return replace(_refitted(candidate, seen), score=(candidate.score + weights @ agreeing) / (1 + weights.sum()))
 

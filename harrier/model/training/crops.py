@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from harrier.model.training.assignment import inside
 from harrier.model.training.draws import Draws
 from harrier.model.training.pool import ImagePool
 from harrier.model.training.recipe import Recipe
@@ -27,6 +28,10 @@ class Batch:
         cell = (xy / CARE_STRIDE).long()
         return self.care[:, cell[:, 1], cell[:, 0]]
 
+    def near_objects(self, xy: Tensor) -> Tensor:
+        widened = torch.cat([self.xyxy[..., :2] - 6, self.xyxy[..., 2:] + 6], -1)
+        return (inside(xy, widened) & self.used[..., None]).any(1)
+
 
 @dataclass
 class Views:
@@ -34,6 +39,7 @@ class Views:
     centre_xy: Tensor
     zoom: Tensor
     turn: Tensor  # [batch, 2, 2], orthogonal: crop axes to source axes
+    mined: Tensor  # which are of remembered false alarms
 
     def to_source(self, offsets_xy: Tensor) -> Tensor:
         """[batch, point, 2] offsets from the crop's centre, to source pixels."""
@@ -94,7 +100,7 @@ class Cropper:
         # Resampling softens a picture, so some crops keep the camera's own pixels.
         untouched = ((zoom - 1).abs() < 0.08) & (not recipe.whole_images)
         angle = torch.where(untouched, (angle / (math.pi / 2)).round() * (math.pi / 2), angle)
-        return Views(image, centre.round(), torch.where(untouched, 1.0, zoom), rotation(angle, draw.sign()))
+        return Views(image, centre.round(), torch.where(untouched, 1.0, zoom), rotation(angle, draw.sign()), on_mined)
 
     def cut(self, views: Views, size: int) -> Batch:
         pool = self.pool
@@ -105,23 +111,9 @@ class Cropper:
         centres = transform(back, (boxes[..., :2] + boxes[..., 2:]) / 2 - views.centre_xy[:, None]) * zoom + size / 2
         # A person fills the ellipse in their box, not its corners.
         halves = transform(back.square(), ((boxes[..., 2:] - boxes[..., :2]) / 2).square()).sqrt() * zoom
-        xyxy = torch.cat([centres - halves, centres + halves], -1).clamp(0, size)
-        visible = (xyxy[..., 2:] - xyxy[..., :2]).prod(-1) / (4 * halves.prod(-1)).clamp(min=1e-6)
-        smallest = 2 if self.recipe.whole_images else 5
-        learnable = (visible > 0.45) & (2 * halves.amax(-1) >= smallest)
-
-        slots = min(xyxy.shape[1], max(12, size**2 // PIXELS_PER_SLOT))
-        kept = learnable.float().topk(slots, 1).indices
-        used = learnable.gather(1, kept)
-        left_out = (visible > 0) & ~torch.zeros_like(learnable).scatter(1, kept, used)
-        cells = torch.arange(CARE_STRIDE / 2, size, CARE_STRIDE, device=self.device)
-        spans = (
-            (cells > xyxy[..., :2, None] - 2) & (cells < xyxy[..., 2:, None] + 2) & left_out[..., None, None]
-        ).float()
-        covered = spans[:, :, 1].transpose(1, 2) @ spans[:, :, 0] > 0
-        care = (rgba[:, 3, 2::CARE_STRIDE, 2::CARE_STRIDE] > 0.5) & ~covered
-        kept_xyxy = xyxy.gather(1, kept[..., None].expand(-1, -1, 4))
-        return Batch(rgba[:, :3], kept_xyxy, pool.class_id[views.image].gather(1, kept), used, care)
+        xyxy = torch.cat([centres - halves, centres + halves], -1)
+        care = rgba[:, 3, 2::CARE_STRIDE, 2::CARE_STRIDE] > 0.5
+        return label_crops(rgba[:, :3], xyxy, pool.class_id[views.image], care, 2 if self.recipe.whole_images else 5)
 
     def remember(self, views: Views, offset_xy: Tensor, score: Tensor) -> None:
         """Hard-negative mining: keeps each crop's worst false alarm, which fades unless it is found again."""
@@ -137,7 +129,31 @@ class Cropper:
         """Crops of the worst false alarms that mining holds."""
         mined = self.mined[self.mined[:, 4].topk(count).indices]
         upright = torch.eye(2, device=self.device).expand(count, 2, 2)
-        return self.cut(Views(mined[:, 0].long(), mined[:, 1:3], mined[:, 3].clamp(min=0.2), upright), size).images
+        return self.cut(
+            Views(mined[:, 0].long(), mined[:, 1:3], mined[:, 3].clamp(min=0.2), upright, mined[:, 4] > 0), size
+        ).images
+
+
+def label_crops(images: Tensor, whole_xyxy: Tensor, class_id: Tensor, care: Tensor, smallest_px: int = 5) -> Batch:
+    """Objects that are mostly cut off, or too small, are neither learnt nor counted as ground."""
+    size, sides = images.shape[-1], whole_xyxy[..., 2:] - whole_xyxy[..., :2]
+    xyxy = whole_xyxy.clamp(0, size)
+    visible = (xyxy[..., 2:] - xyxy[..., :2]).prod(-1) / sides.prod(-1).clamp(min=1e-6)
+    learnable = (visible > 0.45) & (sides.amax(-1) >= smallest_px)
+
+    slots = min(xyxy.shape[1], max(12, size**2 // PIXELS_PER_SLOT))
+    kept = learnable.float().topk(slots, 1).indices
+    used = learnable.gather(1, kept)
+    left_out = (visible > 0) & ~torch.zeros_like(learnable).scatter(1, kept, used)
+    kept_xyxy = xyxy.gather(1, kept[..., None].expand(-1, -1, 4))
+    return Batch(images, kept_xyxy, class_id.gather(1, kept), used, care & ~box_mask(xyxy, left_out, size, CARE_STRIDE))
+
+
+def box_mask(xyxy: Tensor, chosen: Tensor, size: int, stride: int) -> Tensor:
+    """[batch, row, column]: the cells in, or within 2 px of, the chosen boxes."""
+    cells = torch.arange(stride / 2, size, stride, device=xyxy.device)
+    spans = ((cells > xyxy[..., :2, None] - 2) & (cells < xyxy[..., 2:, None] + 2) & chosen[..., None, None]).float()
+    return spans[:, :, 1].transpose(1, 2) @ spans[:, :, 0] > 0
 
 
 def mosaic(batch: Batch, side: int) -> Batch:

@@ -1,5 +1,6 @@
 """What light, weather, optics, codecs and on-screen displays do to a picture."""
 
+import dataclasses
 import math
 import string
 
@@ -8,11 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from harrier.model.training.crops import Batch, pixel_centres, rotation, transform
+from harrier.model.training.crops import Batch, box_mask, pixel_centres, rotation, transform
 from harrier.model.training.draws import Draws
 from harrier.model.training.recipe import Recipe
 
 BLUR_KERNEL = 7
+SHORTEST_HIDDEN_PX = 18  # half of anything shorter is a speck
 TEXT_SHEET = 1536
 TEXT_SHARE = {"visible": 0.06, "thermal": 0.8}  # in thermal, a small white letter is much like a person
 
@@ -29,6 +31,22 @@ def blotches(count: int, size: int, grain: int, share: Tensor) -> Tensor:
     coarse = torch.rand(count, 1, size // grain, size // grain, device=share.device)
     noise = nn.functional.interpolate(coarse, (size, size), mode="bilinear")
     return ((share - noise) * 12).clamp(0, 1)
+
+
+def hide_ends(batch: Batch, share: float) -> Batch:
+    """Draws nearby ground, with a ragged edge, over one end of some objects. Their boxes shrink to what shows."""
+    count, _, size, _ = batch.images.shape
+    draw, sides = Draws(batch.xyxy.device, *batch.used.shape, 1), batch.xyxy[..., 2:] - batch.xyxy[..., :2]
+    length = sides.amax(-1, keepdim=True)
+    chosen = draw.chance(share) & batch.used[..., None] & (length >= SHORTEST_HIDDEN_PX)
+    lengthwise = nn.functional.one_hot(sides.argmax(-1), 2) * chosen
+    from_start, hidden = draw.chance(0.5), draw.uniform(0.3, 0.55)
+    inwards = torch.cat([lengthwise * from_start, -lengthwise * ~from_start], -1) * length
+    mask = box_mask(batch.xyxy - inwards.roll(2, -1) * (1 - hidden), chosen[..., 0], size, 1)
+    soft = nn.functional.avg_pool2d(mask[:, None].float(), 5, 1, 2)
+    cover = blotches(count, size, 4, 1.2 * soft)
+    images = batch.images.lerp(batch.images.roll((size // 2, size // 2), (2, 3)), cover)
+    return dataclasses.replace(batch, images=images, xyxy=batch.xyxy + inwards * hidden)
 
 
 def text_sheet(seed: int) -> Tensor:

@@ -5,6 +5,7 @@ import dataclasses
 import math
 import random
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from tqdm import tqdm
 from harrier.errors import HarrierError
 from harrier.model.nn.blocks import fold_batch_norm
 from harrier.model.nn.head import DetectionNetwork
+from harrier.model.nn.teacher import Teacher
 from harrier.model.runtime.catalogue import Model, find_model
 from harrier.model.runtime.detections import DEFAULT_MIN_SCORE, Detections
 from harrier.model.runtime.engine import Engine
@@ -34,6 +36,7 @@ LOWEST_THRESHOLD = 0.15  # however clean a small validation set is, below this o
 FIRST_LOOK_FLOORS = (0.0, -0.5, -1.0, -1.5, -2.0)
 FIRST_LOOK_LOSS = 0.01  # the share of people that it may cost at the same false alarms; other ground costs more
 AGREEMENT = 0.01
+KINSHIP = 0.5  # the cosine between two teachers' weights; it is near 0 after separate starts
 RANGE_IMAGES, RANGE_PX = 40, 1024  # what the first look's INT8 ranges are taken from
 
 
@@ -66,19 +69,31 @@ def write_graphs(checkpoint: Checkpoint, graph: Path) -> Model:
     return model
 
 
-def add_teacher(model: Model, teacher: str) -> Model:
-    """`teacher` is a checkpoint, or a model whose teacher is to be shared."""
-    if teacher.endswith(".pt"):
-        model.teacher_graph.write_bytes(detector_onnx(load_teacher(Path(teacher), tuple(model.classes))))
+def add_teacher(model: Model, *sources: str) -> Model:
+    """From checkpoints, whose weights are averaged, or from a model whose teacher is to be shared."""
+    if all(source.endswith(".pt") for source in sources):
+        teachers = [load_teacher(Path(source), tuple(model.classes)) for source in sources]
+        model.teacher_graph.write_bytes(detector_onnx(averaged(teachers)))
         quantise_teacher(model.teacher_graph)
+    elif len(sources) > 1:
+        raise HarrierError("Only teachers' checkpoints can be averaged. Give .pt files, or one model.")
     else:
-        other = find_model(teacher)
+        other = find_model(sources[0])
         if not other.teacher or (other.classes, other.sensor) != (model.classes, model.sensor):
             raise HarrierError(
                 f"{other.name} has no teacher for {', '.join(model.classes)} in {model.sensor} pictures."
             )
         shutil.copyfile(other.teacher_graph, model.teacher_graph)
     return dataclasses.replace(model, second_look=True, teacher=True)
+
+
+def averaged(teachers: Sequence[Teacher]) -> Teacher:
+    mean, weights = copy.deepcopy(teachers[0]), [teacher.state_dict() for teacher in teachers]
+    heads = [teacher.p2.conv.weight.flatten() for teacher in teachers]
+    if any(head @ heads[0] < KINSHIP * head.norm() * heads[0].norm() for head in heads):
+        raise HarrierError("These teachers cannot be averaged, since one was not trained further from the other.")
+    mean.load_state_dict({name: sum(each[name] for each in weights) / len(weights) for name in weights[0]})
+    return mean
 
 
 def disagreement(checkpoint: Checkpoint, model: Model, tile: NDArray[np.uint8]) -> float:
@@ -132,13 +147,13 @@ def _first_tile(image: LabelledImage, side_px: int) -> NDArray[np.uint8]:
 
 
 def export(
-    checkpoint: Checkpoint, graph: Path, validation: list[LabelledImage], false_alarms: float, teacher: str | None
+    checkpoint: Checkpoint, graph: Path, validation: list[LabelledImage], false_alarms: float, teachers: Sequence[str]
 ) -> Model:
     model = write_graphs(checkpoint, graph)
     if (gap := disagreement(checkpoint, model, _first_tile(validation[0], model.tile_px))) > AGREEMENT:
         raise HarrierError(f"The exported model's logits differ from PyTorch's by {gap:.3f}, so it was not kept.")
-    if teacher:
-        model = add_teacher(model, teacher)
+    if teachers:
+        model = add_teacher(model, *teachers)
     if checkpoint.first_look:
         sample = random.Random(0).sample(validation, min(RANGE_IMAGES, len(validation)))
         quantise_first_look(model.first_look_graph, (_first_tile(image, RANGE_PX) for image in sample))

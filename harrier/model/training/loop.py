@@ -5,14 +5,18 @@ import math
 import random
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import torch
 
 from harrier.errors import HarrierError
+from harrier.model.nn.blocks import fold_batch_norm
+from harrier.model.nn.head import DetectionNetwork
 from harrier.model.nn.teacher import Teacher
 from harrier.model.training.checkpoint import Checkpoint, load_checkpoint
+from harrier.model.training.close_ups import CloseUpTrainer
 from harrier.model.training.cutouts import Cutout
 from harrier.model.training.pool import ImagePool, TrainingImage
 from harrier.model.training.recipe import Recipe
@@ -48,10 +52,26 @@ def load_teacher(path: Path, classes: tuple[str, ...]) -> Teacher:
     return saved.network
 
 
+def load_searcher(path: Path) -> DetectionNetwork:
+    network = load_checkpoint(path).network
+    fold_batch_norm(network)
+    return network
+
+
 def pool_loads(images: list[TrainingImage], seed: int) -> list[list[TrainingImage]]:
     loads = math.ceil(sum(math.prod(image.labelled.size_wh) for image in images) / POOL_PIXELS)
     shuffled = random.Random(seed).sample(images, len(images))
     return [shuffled[index::loads] for index in range(loads)]
+
+
+@contextmanager
+def without_denormals() -> Iterator[None]:
+    """A CPU is several times slower on them, and GELU's gradient has many."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def train(
@@ -61,13 +81,15 @@ def train(
     cutouts: list[Cutout],
     teacher: Teacher | None,
     budget_s: float = math.inf,
+    searcher: DetectionNetwork | None = None,
 ) -> Iterator[float]:
     """Advances `start` while it is iterated, yielding the loss. Saves every two minutes and when it stops."""
     began = reported = saved = time.monotonic()
     recipe, device = start.recipe, torch.device("cuda" if torch.cuda.is_available() else "cpu")
     steps = recipe.total_steps(len(images))
     torch.manual_seed(recipe.seed + start.step)
-    trainer, loads = Trainer(start, cutouts, teacher, device), pool_loads(images, recipe.seed)
+    trainer = CloseUpTrainer(start, cutouts, searcher, device) if searcher else Trainer(start, cutouts, teacher, device)
+    loads = pool_loads(images, recipe.seed)
     steps_per_load = steps if len(loads) == 1 else max(1, min(STEPS_PER_POOL, steps // (4 * len(loads))))
 
     for turn, turn_steps in itertools.groupby(range(start.step, steps), lambda step: step // steps_per_load):

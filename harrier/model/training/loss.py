@@ -20,7 +20,11 @@ def distribution_focal_loss(side_logits: Tensor, distances: Tensor) -> Tensor:
 
 
 def detection_loss(
-    found: Predictions, batch: Batch, class_gain: float = CLASS_GAIN, score_power: float = 1.0
+    found: Predictions,
+    batch: Batch,
+    class_gain: float = CLASS_GAIN,
+    score_power: float = 1.0,
+    ground_weight: float = 1.0,
 ) -> Tensor:
     """The box, class and sides terms. The defaults are the papers'."""
     logits = found.class_logits.float()
@@ -30,6 +34,8 @@ def detection_loss(
     is_class = batch.class_id.gather(1, slot)[..., None] == torch.arange(logits.shape[-1], device=slot.device)
     counted = batch.care_at(found.centres_xy) | (score > 0)
     classes = cross_entropy(logits, is_class * score[..., None], reduction="none").sum(-1) * counted
+    if ground_weight != 1:
+        classes = classes * torch.where(batch.near_objects(found.centres_xy), 1, ground_weight)
 
     # Only the few positions that were assigned an object learn a box.
     weight, position = score.topk(min(score.shape[1], CANDIDATES * batch.used.shape[1]), 1, sorted=False)

@@ -28,6 +28,7 @@ class Recipe:
     pretrained_rate_share: float = 0.08
     class_gain: float = 1.5  # finding a person matters more than the fit of the box
     score_power: float = 0.6  # below 1, tiny people, whose boxes never fit well, still learn a high score
+    ground_weight: float = 1.0  # how much more a false alarm away from any object costs
 
     whole_images: bool = False  # shrink images to the crop size and make mosaics, as the papers do
     object_share: float = 0.35  # crops that hold a labelled object
@@ -38,7 +39,9 @@ class Recipe:
     paste_share: float = 0.6  # terrain crops that get real objects and decoys pasted in
     degradation: float = 0.7  # how often blur, haze, noise, compression, cover and text apply; 0 for never
     inverted_share: float = 0.0  # black-hot
+    hidden_share: float = 0.0  # objects with one end behind the ground
 
+    close_ups: bool = False  # learn only from close-ups of another detector's candidates, as the second look sees them
     first_look: bool = True
     distillation: float = 1.0  # the weight of a teacher's scores, when there is one
     hint: float = 2.0  # and of its features
@@ -106,6 +109,24 @@ PRESETS = {
         inverted_share=0.3,
     ),
     "teacher": Recipe(architecture="teacher", steps=3200, optimiser="adamw", rate=0.0015, first_look=False),
+    "second-look": Recipe(
+        architecture="teacher",
+        steps=1800,
+        crop_sizes=(64,),
+        batch=256,
+        optimiser="adamw",
+        rate=0.0004,
+        pretrained_rate_share=0.12,
+        ground_weight=8.0,
+        object_share=0.15,
+        mined_share=0.3,
+        object_px=(10, 40),
+        paste_share=0.45,
+        degradation=0.6,
+        hidden_share=0.1,
+        close_ups=True,
+        first_look=False,
+    ),
     "fcml-paper": dataclasses.replace(_PAPER, optimiser="adam", rate=0.001, weight_decay=0.0005),
     "acs-paper": dataclasses.replace(_PAPER, architecture="acs-yolov8s", optimiser="sgd", rate=0.01, weight_decay=0.01),
 }

@@ -11,11 +11,10 @@ from harrier.model.nn.blocks import Conv
 from harrier.model.nn.teacher import Teacher
 from harrier.model.runtime.windows import HEAT_STRIDE
 from harrier.model.training import loss
-from harrier.model.training.assignment import inside
 from harrier.model.training.checkpoint import Checkpoint
 from harrier.model.training.crops import Batch, Cropper, Views, mosaic, pixel_centres
 from harrier.model.training.cutouts import Cutout
-from harrier.model.training.degrade import Degrader
+from harrier.model.training.degrade import Degrader, hide_ends
 from harrier.model.training.draws import Draws
 from harrier.model.training.optimisers import build_optimisers, set_rates
 from harrier.model.training.paste import Paster
@@ -97,6 +96,8 @@ class Trainer:
         onto = self.cropper.pool.terrain[views.image] & Draws(self.device, count).chance(recipe.paste_share)
         if self.paster:
             batch = self.paster.paste(batch, onto)
+        if recipe.hidden_share:
+            batch = hide_ends(batch, recipe.hidden_share)
         batch = mosaic(dataclasses.replace(batch, images=self.degrader.degrade(batch)), side)
         batch.images = batch.images.contiguous(memory_format=torch.channels_last)
         return batch, views, ~onto
@@ -117,47 +118,43 @@ class Trainer:
                 cell_px = batch.images.shape[-1] // side
                 column, row = (xy // cell_px).unbind(1)
                 in_cell = row * side + column == torch.arange(side**2, device=self.device)[:, None]
-                alarm = alarm * (batch.care_at(xy) & ~self._near_objects(batch, xy))
+                alarm = alarm * (batch.care_at(xy) & ~batch.near_objects(xy))
                 score, position = (alarm[:, None] * in_cell).flatten(0, 1).max(1)
                 self.cropper.remember(views, xy[position] % cell_px - cell_px / 2, score * genuine)
 
+    def _mixed_precision(self) -> torch.autocast:
+        native = self.device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        return torch.autocast(self.device.type, torch.bfloat16, native, cache_enabled=False)
+
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """The terms of the loss, then the predictions' places and how alarming each is."""
-
-        def mixed_precision() -> torch.autocast:
-            native = self.device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-            return torch.autocast(self.device.type, torch.bfloat16, native, cache_enabled=False)
-
         network: Any = self.live["network"]
-        with mixed_precision():
+        with self._mixed_precision():
             levels = network.features(batch.images)
             found = network.head(levels)
         terms = [
-            *loss.detection_loss(found, batch, self.recipe.class_gain, self.recipe.score_power),
+            *loss.detection_loss(
+                found, batch, self.recipe.class_gain, self.recipe.score_power, self.recipe.ground_weight
+            ),
             *torch.zeros(3, device=self.device),
         ]
         alarm = found.class_logits.detach().amax(-1).float().sigmoid()
         if "first_look" in self.live:
-            with mixed_precision():
+            with self._mixed_precision():
                 heat = self.live["first_look"](batch.images)
             terms[3] = 0.3 * loss.first_look_loss(heat, batch)
             column, row = (found.centres_xy / HEAT_STRIDE).long().unbind(1)
             alarm = alarm.maximum(heat.detach()[:, 0, row, column].float().sigmoid() ** 2 / 2)
         if self.teacher:
-            with mixed_precision():
+            with self._mixed_precision():
                 projected = self.live["hint"](levels[1])
                 with torch.no_grad():
                     taught_levels, hint = self.teacher.features_and_hint(batch.images)
                     taught = self.teacher.head(taught_levels)
-            near = self._near_objects(batch, pixel_centres(batch.images.shape[-1], self.device, HINT_STRIDE))
+            near = batch.near_objects(pixel_centres(batch.images.shape[-1], self.device, HINT_STRIDE))
             terms[4] = self.recipe.distillation * loss.score_distillation_loss(found, taught)
             terms[5] = self.recipe.hint * loss.hint_loss(projected, hint, near)
         return torch.stack(terms), found.centres_xy, alarm
-
-    @staticmethod
-    def _near_objects(batch: Batch, xy: Tensor) -> Tensor:
-        widened = torch.cat([batch.xyxy[..., :2] - 6, batch.xyxy[..., 2:] + 6], -1)
-        return (inside(xy, widened) & batch.used[..., None]).any(1)
 
     def _average(self) -> None:
         live = self.live.state_dict()
