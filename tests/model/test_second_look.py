@@ -66,6 +66,12 @@ def test_a_further_view_is_taken_only_in_doubt(seen, views):
     assert len(checked(ROW[:1], 0.45, ROW[:1], scoring=lambda tile, wh: seen)[1]) == views
 
 
+def test_the_plain_people_of_a_crowd_need_no_glance():
+    found, views = checked(ROW, 0.7, ROW)
+    assert len(views) < len(ROW) / 2
+    assert (found.score >= 0.5).sum() == len(ROW)
+
+
 def test_a_glance_alone_never_takes_back_an_alert():
     found, views = checked(ROW, 0.6, ROW, scoring=lambda tile, wh: 0.05 if len(tile) == GLANCE.side_px else 0.9)
     assert GLANCE.side_px in views

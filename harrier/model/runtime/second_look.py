@@ -16,7 +16,7 @@ from harrier.model.runtime.catalogue import Model
 from harrier.model.runtime.detections import Detections
 from harrier.model.runtime.merging import merge, shared_area
 
-FAINT, CLEAR = 0.15, 0.5  # in the network's own scores
+FAINT, CLEAR, PLAIN = 0.15, 0.5, 0.65  # in the network's own scores
 NEAR_ALERT = 0.8  # of the model's threshold
 IN_DOUBT = (0.6, 1.4)  # likewise; between these a further view can change the verdict
 FIRST_PER_MEGAPIXEL, MOST_PER_MEGAPIXEL = 2, 16
@@ -100,7 +100,7 @@ def look_again(model: Model, picture: NDArray[np.uint8], found: Detections, dete
             break
     if model.teacher:
         end = min(len(candidates), math.ceil(GLANCES_PER_MEGAPIXEL * megapixels))
-        judge(rest := [row for row in range(end) if row not in judged], [GLANCE])
+        judge(rest := [row for row in range(end) if row not in judged and found.score[row] < PLAIN], [GLANCE])
         # A glance alone never takes back an alert.
         judge([row for row in rest if judged[row].score.max() < model.threshold <= found.score[row]], close)
     return Detections.join([*judged.values(), found[~np.isin(np.arange(len(found)), list(judged))]])
