@@ -41,7 +41,7 @@ class CloseUpTrainer(Trainer):
             with self._mixed_precision():
                 found = self.searcher(batch.images)
             score = found.class_logits.amax(-1).float().sigmoid()
-            stray = score * (batch.care_at(found.centres_xy) & ~batch.near_objects(found.centres_xy))
+            stray = score * batch.on_bare_ground(found.centres_xy)
             score = score * (self.on_terrain | (stray.amax(1) < UNLABELLED_SCORE))[:, None]
             crops, xyxy = choose_candidates(batch, found, score)
         losses = [

@@ -32,6 +32,10 @@ class Batch:
         widened = torch.cat([self.xyxy[..., :2] - 6, self.xyxy[..., 2:] + 6], -1)
         return (inside(xy, widened) & self.used[..., None]).any(1)
 
+    def on_bare_ground(self, xy: Tensor) -> Tensor:
+        """Where an alarm is a false one."""
+        return self.care_at(xy) & ~self.near_objects(xy)
+
 
 @dataclass
 class Views:

@@ -118,7 +118,7 @@ class Trainer:
                 cell_px = batch.images.shape[-1] // side
                 column, row = (xy // cell_px).unbind(1)
                 in_cell = row * side + column == torch.arange(side**2, device=self.device)[:, None]
-                alarm = alarm * (batch.care_at(xy) & ~batch.near_objects(xy))
+                alarm = alarm * batch.on_bare_ground(xy)
                 score, position = (alarm[:, None] * in_cell).flatten(0, 1).max(1)
                 self.cropper.remember(views, xy[position] % cell_px - cell_px / 2, score * genuine)
 
